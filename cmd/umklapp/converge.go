@@ -40,19 +40,16 @@ func newConvergeCommand() *cobra.Command {
 const convergeCheckpointFolder = "umklapp.converge-checkpoint"
 
 func (f *runFlags) converge(command *cobra.Command, dir string, refinement umklapp.Refinement) error {
-	copies, err := f.fetch(command, dir)
-	defer copies.Remove()
+	material, reporter, release, err := f.loadOnEveryRank(command, dir)
 	if err != nil {
 		return err
 	}
-	material, reporter, err := f.load(command, copies.Path(dir))
-	if err == nil && f.out != "" {
-		err = checkWritable(command, f.out)
+	defer release()
+	if f.out != "" {
+		if err := checkWritable(command, f.out); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	defer reporter.Close()
 	// Without --out the inputs' folder gets the checkpoint, but it need not be writable.
 	out := cmp.Or(f.out, dir)
 	without := f.options.CheckpointInterval == never || checkWritable(command, out) != nil

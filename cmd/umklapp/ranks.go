@@ -3,8 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/umklapp-bte/umklapp"
 	"github.com/umklapp-bte/umklapp/internal/load/fetch"
 	"github.com/umklapp-bte/umklapp/internal/mpi"
+	"github.com/umklapp-bte/umklapp/internal/progress"
 )
 
 const everyRank = "every rank"
@@ -39,9 +41,22 @@ func leaveToFirstRank(command *cobra.Command) {
 // isFirstRank reports whether this process is the one that writes files.
 func isFirstRank(command *cobra.Command) bool { return mpi.From(command.Context()).Rank() == 0 }
 
-// fetch copies from rank 0 the inputs that this rank's node lacks. The caller removes them, even after an error.
-func (f *runFlags) fetch(command *cobra.Command, dir string) (*fetch.Copies, error) {
+// loadOnEveryRank loads a folder, with copies from rank 0 of the inputs that this rank's node lacks. Unless it fails,
+// the caller ends with release, which closes the reporter and removes the copies.
+func (f *runFlags) loadOnEveryRank(command *cobra.Command, dir string) (
+	material *umklapp.Material, reporter *progress.Reporter, release func(), err error,
+) {
 	ctx, copies, err := fetch.Inputs(command.Context(), dir, f.options)
 	command.SetContext(ctx)
-	return copies, err
+	if err == nil {
+		material, reporter, err = f.load(command, copies.Path(dir))
+	}
+	if err != nil {
+		copies.Remove()
+		return nil, nil, nil, err
+	}
+	return material, reporter, func() {
+		reporter.Close()
+		copies.Remove()
+	}, nil
 }

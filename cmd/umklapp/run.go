@@ -51,16 +51,11 @@ func (f *runFlags) load(command *cobra.Command, dir string) (*umklapp.Material, 
 const checkpointFolder = "umklapp.checkpoint"
 
 func (f *runFlags) run(command *cobra.Command, dir string) error {
-	copies, err := f.fetch(command, dir)
-	defer copies.Remove()
+	material, reporter, release, err := f.loadOnEveryRank(command, dir)
 	if err != nil {
 		return err
 	}
-	material, reporter, err := f.load(command, copies.Path(dir))
-	if err != nil {
-		return err
-	}
-	defer reporter.Close()
+	defer release()
 	out := cmp.Or(f.out, dir)
 	if err := checkWritable(command, out); err != nil {
 		return err
