@@ -62,6 +62,7 @@ func (f *deviceFlags) runSeries(command *cobra.Command, original *umklapp.Device
 			return err
 		}
 	}
+	ctx := device.WithCache(command.Context())
 	all, stem := series.New(key), ""
 	for i, value := range values {
 		options.Progress = func(stage string, done, total int) {
@@ -76,7 +77,7 @@ func (f *deviceFlags) runSeries(command *cobra.Command, original *umklapp.Device
 		if err != nil {
 			return err
 		}
-		result, err := varied.Solve(command.Context(), options)
+		result, err := varied.Solve(ctx, options)
 		if err != nil {
 			return devicefile.Blame(err, key, value)
 		}

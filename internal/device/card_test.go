@@ -26,7 +26,7 @@ func posed(t testing.TB, path string, card *boltzmann.Card, options Options) *pr
 		t.Fatal(err)
 	}
 	r := &run{Result: &Result{file: settled}, machine: machine(t), card: card, catalogues: map[grouping]*catalogue{}}
-	if err := r.loadCrystals(); err != nil {
+	if err := r.loadCrystals(crystalCache{}); err != nil {
 		t.Fatal(err)
 	}
 	p, err := r.pose(t.Context(), resolution{1, 1, grouping{1, 1}}, settled.Solver.Tolerance)

@@ -53,7 +53,7 @@ func Run(ctx context.Context, file *devicefile.File, machine compute.Machine, op
 	defer func() { r.traffic = r.card.Close() }()
 	r.catalogues = map[grouping]*catalogue{}
 	r.Warnings = []string{}
-	if err := r.loadCrystals(); err != nil {
+	if err := r.loadCrystals(cacheOf(ctx)); err != nil {
 		return nil, err
 	}
 	p, err := r.pose(ctx, resolution{1, 1, grouping{1, 1}}, settled.Solver.Tolerance)

@@ -127,11 +127,21 @@ func (l *layout) chooseShownParts(f *devicefile.File, c *catalogue) {
 	for cell, at := range l.All {
 		if own := s.Index([3]int{at[0] % size[0], at[1] % size[1], at[2] % size[2]}); filled[own] >= least {
 			l.part[cell] = largest[own]
+			l.Material[cell] = s.Parts[largest[own]].Material
 		}
 	}
 	for _, box := range f.Boxes {
-		for cell := range carve.CellsIn(&l.Grid, box.Region) {
-			if l.IsSolid(cell) && int(s.Parts[l.part[cell]].Material) == c.standsFor(box.Material) {
+		if c.hasTwin(box.Material) {
+			l.showTwin(box, c.standsFor(box.Material))
+		}
+	}
+}
+
+// showTwin gives a box's own material to its cells, where the solvers see another that stands for it.
+func (l *layout) showTwin(box devicefile.Box, standIn int) {
+	for first, end := range carve.RowsIn(&l.Grid, box.Region) {
+		for cell := first; cell < end; cell++ {
+			if l.IsSolid(cell) && int(l.solid.Parts[l.part[cell]].Material) == standIn {
 				l.Material[cell] = int16(box.Material)
 			}
 		}

@@ -37,12 +37,22 @@ func (c *catalogue) standsFor(material int) int {
 	return c.twin[material]
 }
 
+// hasTwin reports whether the solvers see one of the file's materials, which may be void, as the same as another.
+func (c *catalogue) hasTwin(material int) bool {
+	for other, standIn := range c.twin {
+		if other != material && standIn == c.standsFor(material) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *run) isUsed(material int) bool {
 	return slices.ContainsFunc(r.file.Boxes, func(b devicefile.Box) bool { return b.Material == material })
 }
 
 // loadCrystals reads the phonons of each crystal that some box uses. Those with the same results and axes share them.
-func (r *run) loadCrystals() error {
+func (r *run) loadCrystals(cache crystalCache) error {
 	if err := r.checkCrystalNames(); err != nil {
 		return err
 	}
@@ -59,11 +69,15 @@ func (r *run) loadCrystals() error {
 		if r.crystals[i] != nil {
 			continue
 		}
-		s, err := r.spectrumOf(given)
+		bulk, err := r.cached(cache, given)
 		if err != nil {
 			return err
 		}
-		r.crystals[i] = &crystal{s, r.kappaTableOf(given)}
+		s, err := r.spectrumOf(given, bulk)
+		if err != nil {
+			return err
+		}
+		r.crystals[i] = &crystal{s, bulk.kappa}
 	}
 	return nil
 }
@@ -199,16 +213,12 @@ func plainMaterial(m devicefile.Material) domain.Material {
 }
 
 // spectrumOf returns a crystal's modes at the file's temperature, in the device's axes.
-func (r *run) spectrumOf(m devicefile.Material) (*spectrum, error) {
-	phonons, err := r.phononsOf(m)
+func (r *run) spectrumOf(m devicefile.Material, bulk *cachedCrystal) (*spectrum, error) {
+	frame, err := r.frame(m, *bulk.phonons.Solution.Kappa)
 	if err != nil {
 		return nil, err
 	}
-	frame, err := r.frame(m, *phonons.Solution.Kappa)
-	if err != nil {
-		return nil, err
-	}
-	s := newSpectrum(phonons, frame)
+	s := bulk.spectrumIn(frame)
 	for axis := range r.file.Dimensions {
 		flies := func(m mode) bool { return m.lifetime*m.velocity[axis] != 0 }
 		if !s.conducts(axis) || !slices.ContainsFunc(s.modes, flies) {

@@ -164,3 +164,19 @@ func TestCrystalsFromBulkRuns(t *testing.T) {
 		}
 	})
 }
+
+func TestTwoNamesOfOneCrystalAreShownApart(t *testing.T) {
+	dir, err := filepath.Abs("../../testdata/shengbte/reference")
+	if err != nil {
+		t.Fatal(err)
+	}
+	materials := fmt.Sprintf(`material = [{name = "a", folder = %q}, {name = "b", folder = %[1]q}, %s]`,
+		filepath.ToSlash(dir), greyTable)
+	l := solve(t, file(t, materials, bothWalls, `box = [{material = "b", x = [0, 40]}, {material = "a", x = [10, 20]},
+		{material = "grey", x = [30, 40]}]`), Options{Equation: "fourier"}).layout
+	for cell, at := range l.SolidCells {
+		if want := []int16{1, 0, 1, 2}[int(l.position(at)[0]/10)]; l.Material[cell] != want {
+			t.Fatalf("at %g nm the material is %d, want %d", l.position(at), l.Material[cell], want)
+		}
+	}
+}

@@ -80,6 +80,15 @@ func newMesh(f *devicefile.File, fineness, depth float64) (m mesh) {
 	return m
 }
 
+// scaled returns the plan with so many times the cells between any two planes.
+func (m *mesh) scaled(factor float64) mesh {
+	other := *m
+	for axis := range other {
+		other[axis].fineness *= factor
+	}
+	return other
+}
+
 // coarsenessFor finds the least at which the defaults alone keep to their budget. What a file asks for comes on top, so
 // that fine cells in one place never cost those in another.
 func (m *mesh) coarsenessFor(d meshDefaults) float64 {

@@ -36,7 +36,7 @@ func (r *run) cores() diffusion.Cores {
 }
 
 // pose lays the device out, and checks all that can be checked before solving. If it needs more memory than the
-// budget, the refusal states the whole need.
+// budget, the refusal states the whole need, or a lower bound where that would take long to find.
 func (r *run) pose(ctx context.Context, at resolution, tolerance float64) (*problem, error) {
 	if r.catalogues[at.grouping] == nil {
 		r.catalogues[at.grouping] = r.catalogueAt(at.grouping)
@@ -51,13 +51,18 @@ func (r *run) pose(ctx context.Context, at resolution, tolerance float64) (*prob
 	}
 	// A grid that cannot fit is not laid out. Its need is bounded by that of a coarser one, in proportion to the cells.
 	least := cells * (bytesPerCell + diffusion.BytesPerCell)
-	if tooLarge := least > float64(r.machine.Memory); tooLarge && cells > cellsToMeasure {
-		grid = newMesh(r.file, at.grid*math.Pow(cellsToMeasure/cells, 1/float64(r.file.Dimensions)), depth)
+	tooLarge := least > float64(r.machine.Memory)
+	if tooLarge && cells > cellsToMeasure {
+		grid = grid.scaled(math.Pow(cellsToMeasure/cells, 1/float64(r.file.Dimensions)))
 	}
-	if err := r.layOut(ctx, p, &grid); err != nil {
-		return nil, err
+	// Every face is a plane even of the coarser grid, so that of many boxes may still be too large to lay out.
+	need, bound := least, "at least "
+	if !tooLarge || grid.cells() <= 2*cellsToMeasure {
+		if err := r.layOut(ctx, p, &grid); err != nil {
+			return nil, err
+		}
+		need, bound = max(least, r.bytesOf(p)*cells/grid.cells()), ""
 	}
-	need := max(least, r.bytesOf(p)*cells/grid.cells())
 	largest := []float64{need, need - float64(r.machine.Memory)}
 	if err := mpi.From(ctx).Max(largest); err != nil || largest[1] <= 0 {
 		return p, err
@@ -66,9 +71,9 @@ func (r *run) pose(ctx context.Context, at resolution, tolerance float64) (*prob
 	if p.most > 0 {
 		remedy += ", or use fewer directions or groups"
 	}
-	const problem = "the grid is too large for memory: its %.0f cells need %s, and the budget (--memory) is %s"
+	const problem = "the grid is too large for memory: its %.0f cells need %s%s, and the budget (--memory) is %s"
 	const roundedUp = 1.01 // so that the figure, as it is printed, is enough
-	return nil, r.file.Fault("grid", remedy, problem, cells, memory.Format(int64(roundedUp*largest[0])+1<<20),
+	return nil, r.file.Fault("grid", remedy, problem, cells, bound, memory.Format(int64(roundedUp*largest[0])+1<<20),
 		memory.Format(r.machine.Memory))
 }
 

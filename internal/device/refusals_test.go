@@ -3,6 +3,7 @@ package device
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -57,5 +58,21 @@ func TestRefusalsComeBeforeAnyWork(t *testing.T) {
 		if !ok || bad.Line != c.line || !strings.Contains(bad.Error(), c.words) {
 			t.Errorf("%q gives %v, want %q at line %d", c.lines, err, c.words, c.line)
 		}
+	}
+}
+
+// No coarser grid can stand in for this one, since its planes are all faces.
+func TestManyBoxesAreRefusedWithoutALayout(t *testing.T) {
+	boxes := []string{`{material = "grey", x = [0, 200], y = [0, 200], z = [0, 200]}`}
+	for i := 1; i < 120; i += 2 {
+		span := fmt.Sprintf("[%d, %d]", i, i+1)
+		boxes = append(boxes, fmt.Sprintf(`{material = "void", x = %s, y = %[1]s, z = %[1]s}`, span))
+	}
+	m := machine(t)
+	m.Memory = 1 << 30
+	// With no wall, a layout would be refused for its lack of a heat sink.
+	_, err := Run(t.Context(), read(t, file(t, greyMaterial, "box = ["+strings.Join(boxes, ", ")+"]")), m, Options{})
+	if !isRefusal(err) || !strings.Contains(err.Error(), "cells need at least") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -3,6 +3,7 @@
 package carve
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -29,15 +30,7 @@ func Fill(s *domain.Structure, boxes []devicefile.Box) {
 	c := &carver{Structure: s, shapes: map[int][]*devicefile.Box{}, open: map[int32]*[4]float64{}}
 	c.fill = slices.Repeat([]int16{domain.Void}, s.Cells())
 	for i := range boxes {
-		box := &boxes[i]
-		for cell := range CellsIn(&s.Grid, box.Region) {
-			if box.Shape == devicefile.Ellipse || box.Shape == devicefile.Polygon {
-				c.shapes[cell] = append(c.shapes[cell], box)
-			} else {
-				c.fill[cell] = int16(box.Material)
-				delete(c.shapes, cell)
-			}
-		}
+		c.lay(&boxes[i])
 	}
 	for cell, at := range s.All {
 		c.addParts(cell, at)
@@ -54,8 +47,27 @@ func Fill(s *domain.Structure, boxes []devicefile.Box) {
 	}
 }
 
-// CellsIn yields the index and the position of each cell whose centre lies in a region.
-func CellsIn(g *stencil.Grid, r devicefile.Region) func(yield func(cell int, at [3]int) bool) {
+// lay puts a box over the earlier ones.
+func (c *carver) lay(box *devicefile.Box) {
+	for first, end := range RowsIn(&c.Grid, box.Region) {
+		if box.Shape == devicefile.Ellipse || box.Shape == devicefile.Polygon {
+			for cell := first; cell < end; cell++ {
+				c.shapes[cell] = append(c.shapes[cell], box)
+			}
+			continue
+		}
+		row, material := c.fill[first:end], int16(box.Material)
+		for i := range row {
+			row[i] = material
+		}
+		for cell := first; cell < end && len(c.shapes) > 0; cell++ {
+			delete(c.shapes, cell)
+		}
+	}
+}
+
+// RowsIn yields the cells whose centres lie in a region, as rows along x, each by its first index and its end.
+func RowsIn(g *stencil.Grid, r devicefile.Region) iter.Seq2[int, int] {
 	var from, to [3]int
 	for axis, cells := range g.Size() {
 		for from[axis] < cells && g.Centre(axis, from[axis]) < r.From[axis]*Nanometre {
@@ -65,13 +77,11 @@ func CellsIn(g *stencil.Grid, r devicefile.Region) func(yield func(cell int, at 
 			to[axis]++
 		}
 	}
-	return func(yield func(int, [3]int) bool) {
+	return func(yield func(int, int) bool) {
 		for k := from[2]; k < to[2]; k++ {
 			for j := from[1]; j < to[1]; j++ {
-				for i := from[0]; i < to[0]; i++ {
-					if at := [3]int{i, j, k}; !yield(g.Index(at), at) {
-						return
-					}
+				if start := g.Index([3]int{0, j, k}); !yield(start+from[0], start+to[0]) {
+					return
 				}
 			}
 		}
