@@ -88,7 +88,7 @@ func (t *CardTables) upload(card *compute.Card) (err error) {
 func (t *CardTables) uploadPartners() error {
 	p := t.Partners
 	t.Vectors = compute.Upload(&t.Buffers, p.Vectors)
-	t.PartnerTables = t.Transpose(compute.Upload(&t.Buffers, p.Tables), p.TableRows*p.Stride, 1, p.Grid.Points())
+	t.PartnerTables = t.Transpose(compute.Upload(&t.Buffers, p.Tables()), p.TableRows*p.Stride, 1, p.Grid.Points())
 	for _, integrand := range t.sweep.integrands {
 		adder, err := integrand.OnCard(t)
 		if err != nil {

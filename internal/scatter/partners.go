@@ -3,8 +3,10 @@ package scatter
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/parallel"
 	"github.com/umklapp-bte/umklapp/internal/phonon"
 	"github.com/umklapp-bte/umklapp/internal/simd"
@@ -35,14 +37,17 @@ type Partners struct {
 	Inverse []float64 // 1/Energy; 0 for a mode that takes part in no process
 	Widths  []float64 // each mode's own σ
 
-	// Tables is [point][TableRows][Stride], for simd's SelectGaussians or SelectTetrahedra.
-	// Its ω is NaN for a mode that takes part in no process.
-	Tables            []float64
-	TableRows, Stride int
+	Tetrahedra bool
+	// Records holds RecordSize numbers for each mode: simd's TetrahedronRecord, or else its GaussianRecord.
+	Records    []float64
+	RecordSize int
+	// Mirror is the point at −q of each. It is nil on a Mesh, which lacks those.
+	Mirror []int32
 
-	// These are for simd's Tetrahedra, and nil for Gaussians.
-	Stencils [][simd.StencilSize]float64 // of each mode, then one of zeros, and on a Mesh those at −q
-	Opposite []int32                     // of each mode: the stencil of the same band at −q
+	// Tables returns the records as [point][TableRows][Stride], for simd's SelectGaussians or SelectTetrahedra.
+	// They are made when first asked for.
+	Tables            func() []float64
+	TableRows, Stride int
 
 	threads int // that fill the tables
 }
@@ -51,13 +56,19 @@ type Partners struct {
 func newPartners(
 	modes *phonon.Modes, integration Integration, widths []float64, set *simd.Set, threads int, spent *Partners,
 ) *Partners {
-	lanes := set.For(modes.Bands).Lanes
 	p := &Partners{
-		Modes: modes, Energy: modes.Omega, Widths: widths, Stride: linalg.CeilDiv(modes.Bands, lanes) * lanes,
-		threads: threads,
+		Modes: modes, Energy: modes.Omega, Widths: widths, Tetrahedra: integration.Tetrahedra,
+		Stride: linalg.RoundUp(modes.Bands, set.For(modes.Bands).Lanes), threads: threads,
 	}
+	p.Tables = sync.OnceValue(p.newTables)
 	if spent != nil {
-		p.Tables, p.Stencils = spent.Tables, spent.Stencils
+		p.Records = spent.Records
+	}
+	if modes.Mesh == nil {
+		p.Mirror = make([]int32, modes.Grid.Points())
+		for point := range p.Mirror {
+			p.Mirror[point] = int32(modes.Grid.Negative(point))
+		}
 	}
 	switch {
 	case integration.Tetrahedra:
@@ -70,11 +81,8 @@ func newPartners(
 	return p
 }
 
-// Table returns the table of one point.
-func (p *Partners) Table(point int) []float64 {
-	size := p.TableRows * p.Stride
-	return p.Tables[point*size:][:size]
-}
+// record returns that of one mode.
+func (p *Partners) record(mode int) []float64 { return p.Records[mode*p.RecordSize:][:p.RecordSize] }
 
 // eachPoint visits the points on all threads.
 func (p *Partners) eachPoint(visit func(point int)) {
@@ -87,43 +95,58 @@ func (p *Partners) eachPoint(visit func(point int)) {
 	})
 }
 
-// newTables makes tables of so many rows, and fills the first.
-func (p *Partners) newTables(rows int) {
-	p.TableRows = rows
-	p.Tables = resizedFloats(p.Tables, p.Grid.Points()*rows*p.Stride)
+// newRecords makes records of that size, and fills in ω and 1/ω.
+func (p *Partners) newRecords(size int) {
+	p.RecordSize, p.TableRows = size, size-1
+	p.Records = resizedFloats(p.Records, len(p.Energy)*size)
 	p.Inverse = make([]float64, len(p.Energy))
-	p.eachPoint(func(point int) {
-		table := p.Table(point)
-		for band := range p.Stride {
-			table[band] = math.NaN()
+	for mode, omega := range p.Energy {
+		record := p.record(mode)
+		p.Inverse[mode] = inverse(omega)
+		record[0], record[size/2] = omega, p.Inverse[mode]
+		if omega <= 0 {
+			record[0] = math.NaN()
 		}
-		for band, omega := range p.Energy[point*p.Bands:][:p.Bands] {
-			if omega > 0 {
-				table[band] = omega
-				p.Inverse[point*p.Bands+band] = 1 / omega
-			}
-		}
-	})
+	}
 }
 
-// tabulateWidths fills the tables with the components of each mode's adaptive width, times a factor.
+// newTables puts the bands in the lanes, and leaves 1/ω out.
+func (p *Partners) newTables() []float64 {
+	size, half := p.TableRows*p.Stride, p.RecordSize/2
+	tables := memory.Floats(p.Grid.Points() * size)
+	p.eachPoint(func(point int) {
+		table := tables[point*size:][:size]
+		for band := range p.Bands {
+			record := p.record(point*p.Bands + band)
+			for row := range p.TableRows {
+				table[row*p.Stride+band] = record[row+row/half]
+			}
+		}
+		for band := p.Bands; band < p.Stride; band++ {
+			table[band] = math.NaN()
+		}
+	})
+	return tables
+}
+
+// tabulateWidths fills the records with the components of each mode's adaptive width, times a factor.
 func (p *Partners) tabulateWidths(factor float64) {
-	p.newTables(simd.PartnerRows)
+	const forth, back = 1, 1 + simd.GaussianRecord/2
+	p.newRecords(simd.GaussianRecord)
 	if factor == 0 {
 		return
 	}
 	spread := p.Spread().Scale(factor)
 	p.eachPoint(func(point int) {
-		table, reversed := p.Table(point), p.Table(p.Grid.Negative(point))
-		sign := 1.0
-		if p.Mesh != nil { // it lacks −q, where the velocity is the opposite
-			reversed, sign = table, -1
+		minus, sign := point, -1.0 // a mesh lacks −q, where the velocity is the opposite
+		if p.Mirror != nil {
+			minus, sign = int(p.Mirror[point]), 1
 		}
 		for band, velocity := range p.Velocity[point*p.Bands:][:p.Bands] {
+			own, reversed := p.record(point*p.Bands+band), p.record(minus*p.Bands+band)
 			for axis := range 3 {
 				u := spread[axis].Dot(velocity)
-				table[(1+axis)*p.Stride+band] = u
-				reversed[(4+axis)*p.Stride+band] = sign * u
+				own[forth+axis], reversed[back+axis] = u, sign*u
 			}
 		}
 	})
@@ -131,7 +154,7 @@ func (p *Partners) tabulateWidths(factor float64) {
 
 // Peak is the height of a process's δ over its inverse width.
 func (p *Partners) Peak() float64 {
-	if p.Stencils != nil {
+	if p.Tetrahedra {
 		return tetrahedronShare
 	}
 	return 1 / math.SqrtPi

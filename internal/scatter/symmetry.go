@@ -21,7 +21,7 @@ func (p *Partners) KeptRotations(integration Integration) (kept []int) {
 	edges := p.Edges(1)
 	var directions []linalg.Vec3 // that a rotation may only permute and reverse
 	switch {
-	case p.Stencils != nil:
+	case p.Tetrahedra:
 		for _, step := range neighbourSteps(p.Modes) {
 			directions = append(directions, edges.Combine(linalg.Floats(step)))
 		}
@@ -58,7 +58,7 @@ func (p *Partners) RegularStars() []bool {
 		rotation := &p.Grid.Rotations[p.Grid.RotationOf[point]]
 		for band, omega := range p.Omega[own:][:p.Bands] {
 			alike := math.Abs(omega-p.Omega[first+band]) <= SymmetryTolerance*highest
-			if p.Stencils == nil {
+			if !p.Tetrahedra {
 				stray := p.Velocity[own+band].Sub(rotation.Apply(p.Velocity[first+band]))
 				alike = alike && stray.Norm() <= SymmetryTolerance*fastest
 			}
@@ -67,7 +67,7 @@ func (p *Partners) RegularStars() []bool {
 			}
 		}
 		// A tetrahedron's weight jumps where corners are level, so their rounded frequencies must be the very same.
-		if p.Stencils != nil && !slices.Equal(p.Energy[own:][:p.Bands], p.Energy[first:][:p.Bands]) {
+		if p.Tetrahedra && !slices.Equal(p.Energy[own:][:p.Bands], p.Energy[first:][:p.Bands]) {
 			regular[star] = false
 			for _, step := range steps {
 				regular[p.Grid.StarOf[p.Grid.Neighbour(point, step)]] = false

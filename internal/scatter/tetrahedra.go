@@ -16,59 +16,30 @@ const (
 	// tetrahedronShare is a tetrahedron's volume, in cells of the grid.
 	tetrahedronShare = 1.0 / 6
 	// tetrahedronBytes is what the method's tables add for each mode.
-	tetrahedronBytes = 8 * (simd.StencilSize + simd.Neighbours)
+	tetrahedronBytes = 8 * 2 * simd.TetrahedronRecord
 	// quantum, in rad/ps, is what the frequencies are rounded to. A weight jumps where three corners are level. With
 	// frequencies whose sums are exact, those that symmetry makes equal fall on the same side on every machine.
 	quantum = 1.0 / (1 << 24)
 )
 
-// tabulateTetrahedra rounds the frequencies, and fills the partner tables with their rises.
+// tabulateTetrahedra rounds the frequencies, and fills the records with their rises.
 func (p *Partners) tabulateTetrahedra() {
 	grid, bands := p.Grid, p.Bands
 	p.Energy = slices.Clone(p.Energy)
 	for mode, omega := range p.Energy {
 		p.Energy[mode] = rounded(omega)
 	}
-	modes := len(p.Energy)
-	count := modes + 1
-	if p.Mesh != nil {
-		count += modes
-	}
-	p.Stencils = Resized(p.Stencils, count)
-	clear(p.Stencils[modes][:])
-	p.Opposite = make([]int32, modes)
-	p.newTables(1 + simd.Neighbours)
-	steps, places := neighbourSteps(p.Modes), stencilPlaces()
-	var forth, back [simd.StencilSize]int // where a table has each place of a stencil, at q and at −q
-	for i, n := range places {
-		forth[i] = (1 + n) * p.Stride
-		back[i] = (1 + (n+simd.Neighbours/2)%simd.Neighbours) * p.Stride
-	}
+	p.newRecords(simd.TetrahedronRecord)
+	steps := neighbourSteps(p.Modes)
 	p.eachPoint(func(point int) {
-		table, minus := p.Table(point), grid.Negative(point)*bands
+		own, records := p.Energy[point*bands:][:bands], p.Records[point*bands*simd.TetrahedronRecord:]
 		for n, step := range steps {
-			neighbour := p.Energy[grid.Neighbour(point, step)*bands:][:bands]
-			for band, omega := range p.Energy[point*bands:][:bands] {
-				table[(1+n)*p.Stride+band] = neighbour[band] - omega
-			}
-		}
-		if p.Mesh != nil {
-			minus = modes + 1 + point*bands
-		}
-		for band := range bands {
-			p.Opposite[point*bands+band] = int32(minus + band)
-			fillStencil(&p.Stencils[point*bands+band], table[band:], &forth)
-			if p.Mesh != nil {
-				fillStencil(&p.Stencils[minus+band], table[band:], &back)
+			place := simd.RisePlace(n)
+			for band, omega := range p.Energy[grid.Neighbour(point, step)*bands:][:bands] {
+				records[band*simd.TetrahedronRecord+place] = omega - own[band]
 			}
 		}
 	})
-}
-
-func fillStencil(stencil *[simd.StencilSize]float64, rises []float64, places *[simd.StencilSize]int) {
-	for i, at := range places {
-		stencil[i] = rises[at]
-	}
 }
 
 func rounded(omega float64) float64 { return quantum * math.Round(max(omega, 0)/quantum) }
@@ -96,35 +67,14 @@ func neighbourSteps(modes *phonon.Modes) (steps [simd.Neighbours][3]int) {
 	return steps
 }
 
-// stencilPlaces says which neighbour each place of a stencil holds. A tetrahedron has the corners 0, eᵢ, eᵢ + eⱼ and
-// −eₗ for unequal i, j and l. Place 4·row + i has eᵢ in the first row, a j in each of the next three, and an l in the
-// last four.
-func stencilPlaces() (places [simd.StencilSize]int) {
-	const back = simd.Neighbours / 2
-	for i := range 4 {
-		places[i] = i
-		for row := range 3 {
-			// eᵢ + eⱼ is opposite to the sum of the other two.
-			j := (i + 1 + row) % 4
-			places[4+4*row+i] = 3 + i + j
-			if i != 0 && j != 0 {
-				places[4+4*row+i] = back + 3 + (6 - i - j)
-			}
-		}
-		for row := range 4 {
-			places[16+4*row+i] = back + (i+1+(row+1)%3)%4
-		}
-	}
-	return places
-}
-
 // Reaches returns how far each mode's frequency is from the farthest of its neighbours'. It is for tetrahedra.
 func (p *Partners) Reaches() []float64 {
 	reaches := make([]float64, len(p.Energy))
 	for mode := range reaches {
-		for _, rise := range &p.Stencils[mode] {
-			if math.Abs(rise) > reaches[mode] {
-				reaches[mode] = math.Abs(rise)
+		record := p.record(mode)
+		for n := range simd.Neighbours {
+			if rise := math.Abs(record[simd.RisePlace(n)]); rise > reaches[mode] {
+				reaches[mode] = rise
 			}
 		}
 	}
@@ -135,12 +85,12 @@ func (p *Partners) Reaches() []float64 {
 // that tetrahedron's part of its δ(ω − ω′) in ps/rad. It leaves out the tetrahedra that have the mode except as a
 // corner too, and the corners that take part in no process.
 func (p *Partners) AroundMode(mode, except int) iter.Seq2[int, float64] {
-	steps, places := neighbourSteps(p.Modes), stencilPlaces()
+	steps := neighbourSteps(p.Modes)
 	return func(yield func(int, float64) bool) {
-		for n := range 24 {
+		for n := range simd.TetrahedraAtPoint {
 			corners := [4]int{mode}
-			for c, place := range [3]int{n % 4, 4 + n/8*4 + n%4, 16 + n/8*4 + n%8} { // as in simd's Tetrahedra
-				corners[1+c] = p.Grid.Neighbour(mode/p.Bands, steps[places[place]])*p.Bands + mode%p.Bands
+			for c, neighbour := range simd.Corners(n) {
+				corners[1+c] = p.Grid.Neighbour(mode/p.Bands, steps[neighbour])*p.Bands + mode%p.Bands
 			}
 			if slices.Contains(corners[:], except) {
 				continue

@@ -100,9 +100,8 @@ func exercise(k *Kernels, atoms, count int, seed uint64) []output {
 			bands, stride, float64(count%2)/8, largest)
 		s.words("SelectGaussians", masks)
 	}
-	rises := func() []float64 { return fill(Neighbours*stride, func() float64 { return s.Float64() - 0.5 }) }
-	one = append(one[:stride], rises()...)
-	two = append(two[:stride], rises()...)
+	one = append(one[:stride], s.rises(Neighbours*stride)...)
+	two = append(two[:stride], s.rises(Neighbours*stride)...)
 	k.SelectTetrahedra(masks, s.output("SelectTetrahedra", Channels*bands*stride),
 		append(s.floats(count), one[0]+two[0]), one, two,
 		bands, stride)
@@ -121,11 +120,8 @@ func exercise(k *Kernels, atoms, count int, seed uint64) []output {
 	first := s.floats(lanes)
 	first[2] = math.NaN()
 	k.Gaussians(s.output("Gaussians", count*lanes), s.output("Gaussians", 2*lanes), first, list, MaxCut)
-	stencils := s.stencilTable(bands)
-	k.Tetrahedra(s.output("Tetrahedra", count*lanes), s.output("Tetrahedra", 2*lanes), first, list, stencils,
-		fill(bands, func() int32 {
-			return s.below(bands)
-		}))
+	k.Tetrahedra(s.output("Tetrahedra", count*lanes), s.output("Tetrahedra", 2*lanes), first, list,
+		s.rises(bands*TetrahedronRecord), s.Float64(), make([]float64, TetrahedronRoom(count, lanes)))
 	k.AddRates(s.output("AddRates", bands*lanes), s.output("AddRates", 5*lanes), s.floats(count*lanes),
 		s.floats(count*lanes), s.floats(bands), list, lanes)
 

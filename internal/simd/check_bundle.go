@@ -9,15 +9,21 @@ func (s *sample) bundles(k *Kernels, atoms, count int) {
 	s.transposes(k, lanes+count)
 
 	channels := s.floats(Channels * ChannelVectors * lanes)
-	windows, candidates := s.windows(k, min(bands, 2+count%3), channels, count%2 == 1)
-	list := make([]BundleProcess, len(candidates))
-	s.processes("SelectInWindows", list[:k.SelectInWindows(list, candidates, windows, 1+s.Float64(), modes)])
+	for lane := range Channels * lanes {
+		channel, emits := channels[lane/lanes*ChannelVectors*lanes+lane%lanes:], float64(s.below(2))
+		channel[ChannelEmits*lanes], channel[ChannelAbsorbs*lanes] = emits, 1-emits
+	}
+	mirrored := s.below(2) == 1
+	windows, candidates := s.windows(k, min(bands, 2+count%3), channels, mirrored, count%2 == 1)
+	list := make([]BundleProcess, 3*len(candidates))
+	n := k.SelectInWindows(list, candidates, windows, []float64{1 + s.Float64(), math.NaN(), 1 + s.Float64()})
+	s.processes("SelectInWindows", list[:n])
 
 	windows, omegas := s.floats(2*WindowVectors*lanes), s.floats(modes)
 	windows[1] = math.NaN()
 	windows[WindowReach*lanes] = 0
 	small := func(n int) uint8 { return uint8(s.below(n)) }
-	list = fill(count+2, func() BundleProcess {
+	list = fill(count+3, func() BundleProcess {
 		return BundleProcess{
 			Lanes: small(1 << lanes), Mode: small(modes), One: small(2) * small(bands), Two: small(bands),
 			Channel: small(Channels), Window: uint16(s.below(2)),
@@ -25,23 +31,28 @@ func (s *sample) bundles(k *Kernels, atoms, count int) {
 	})
 	size := len(list) * lanes
 	k.BundleGaussians(s.output("BundleGaussians", size), windows, omegas, list, MaxCut)
-	stencils := s.stencilTable(bands + 1)
 	starts := fill(2*lanes, func() int { return s.IntN(2) })
-	k.BundleTetrahedra(s.output("BundleTetrahedra", size), windows, omegas, channels, list, stencils, stencils, starts,
-		1, -1)
+	k.BundleTetrahedra(s.output("BundleTetrahedra", size), windows, omegas, channels, list,
+		s.rises((bands+1)*TetrahedronRecord), starts, mirrored, make([]float64, TetrahedronRoom(len(list), lanes)))
 
 	counts, functions := []int32{int32(count), 0, 1}, fill(count+1, func() int32 { return s.below(2) })
-	k.LineSum(s.output("LineSum", 3*18*lanes), s.floats(19*(count+1)+1), s.floats(5*lanes), []int{1, 0}, counts,
-		functions, 3, 19, omegas)
 	pitch := 2 * PlaneVectors * lanes
 	k.PlaneSum(s.output("PlaneSum", 3*pitch), s.floats((count+1)*pitch), omegas, counts, functions, pitch)
-	matrix := s.floats(2*lanes*bands*bands + 2)
-	k.BundleAmplitudes(s.output("BundleAmplitudes", size), s.output("BundleAmplitudes", 2*bands*lanes),
-		matrix, matrix[1:], matrix[2:], list, atoms, omegas)
+
+	const termsPitch, record = 18*modes + 1, 2
+	tiles, marks := atoms*atoms, s.floats(MarkVectors*lanes)
+	series := &LineSeries{
+		Terms: s.floats(2*tiles*termsPitch + 1), Basis: s.floats(5 * lanes), Lines: []int{1, 0}[:1+count%2],
+		Counts: fill(tiles, func() int32 { return s.below(3) }), Stride: 3, Pitch: termsPitch,
+		Functions: fill(2*tiles, func() int32 { return s.below(2) }),
+		Sum:       s.output("BundleAmplitudes", 18*tiles*lanes), Projected: make([]float64, 2*bands*lanes),
+	}
+	matrix := s.floats(2*lanes*bands*bands + 1)
+	k.BundleAmplitudes(s.output("BundleAmplitudes", size), list, series, matrix, matrix[1:], marks, atoms, omegas)
 	rows := s.output("BundleRates", 2*bands*modes*lanes)
-	totals := s.output("BundleRates", modes*Channels*BundleTotals*lanes)
-	k.BundleRates(rows, totals, s.floats(size), s.floats(size), s.floats(2*bands*lanes), s.floats(2*bands*lanes),
-		channels, s.floats(MarkVectors*lanes), list, bands, modes)
+	totals := s.output("BundleRates", modes*BundleTotals*lanes)
+	k.BundleRates(rows, totals, s.floats(size), s.floats(size), s.floats(2*bands*record*lanes),
+		s.floats(2*bands*lanes), channels, marks, list, bands, modes, record, omegas)
 }
 
 // transposes exercises ToLanes and FromLanes on runs of n values.
@@ -54,18 +65,19 @@ func (s *sample) transposes(k *Kernels, n int) {
 }
 
 // windows exercises both kinds of window, and returns the Gaussian ones.
-func (s *sample) windows(k *Kernels, bands int, channels []float64, largest bool) ([]float64, []BundleProcess) {
+func (s *sample) windows(
+	k *Kernels, bands int, channels []float64, mirrored, largest bool,
+) ([]float64, []BundleProcess) {
 	const low, high = 1, 2
-	stride, most := bands+1, Channels*bands*bands
-	table := func() []float64 {
-		rows := fill((1+Neighbours)*stride*k.Lanes, func() float64 { return s.Float64() - 0.5 })
-		for i := range stride * k.Lanes {
-			rows[i] = 8 * s.Float64()
+	most := Channels * bands * bands
+	records := func(size int) []float64 {
+		rows := s.rises(bands * size * k.Lanes)
+		for i := range bands * k.Lanes {
+			rows[i/k.Lanes*size*k.Lanes+i%k.Lanes] = 8 * s.Float64()
 		}
+		rows[s.IntN(k.Lanes)] = math.NaN()
 		return rows
 	}
-	one, two := table(), table()
-	two[1] = math.NaN()
 	list, windows := make([]BundleProcess, most), make([]float64, most*WindowVectors*k.Lanes)
 	record := func(kernel string, n, vectors int) {
 		s.processes(kernel, list[:n])
@@ -78,9 +90,11 @@ func (s *sample) windows(k *Kernels, bands int, channels []float64, largest bool
 			}
 		}
 	}
-	n := k.TetrahedronWindows(list, windows, one, two, channels, bands, stride, low, high)
+	one, two := records(TetrahedronRecord), records(TetrahedronRecord)
+	n := k.TetrahedronWindows(list, windows, one, two, channels, bands, mirrored, low, high, one)
 	record("TetrahedronWindows", n, WindowVectors)
-	n = k.GaussianWindows(list, windows, one, two, channels, bands, stride, low, high, 0.125, largest)
+	one, two = records(GaussianRecord), records(GaussianRecord)
+	n = k.GaussianWindows(list, windows, one, two, channels, bands, mirrored, low, high, 0.125, largest, one)
 	record("GaussianWindows", n, WindowCentre)
 	return windows, list[:n]
 }
@@ -96,8 +110,5 @@ func (s *sample) processes(kernel string, list []BundleProcess) {
 	s.words(kernel, []uint32{sum})
 }
 
-func (s *sample) stencilTable(n int) [][StencilSize]float64 {
-	return fill(n, func() [StencilSize]float64 {
-		return [StencilSize]float64(fill(StencilSize, func() float64 { return s.Float64() - 0.5 }))
-	})
-}
+// rises returns numbers of either sign.
+func (s *sample) rises(n int) []float64 { return fill(n, func() float64 { return s.Float64() - 0.5 }) }

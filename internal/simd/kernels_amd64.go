@@ -84,43 +84,37 @@ func fourRates4(rates []float64, totals []float64, deltas []float64, squares []f
 func fourRows4(rows []float64, pooled []float64, rates []float64, pairs []PairIndex, members *[2][8]int32, signs *[2]float64, stride int)
 
 //go:noescape
-func fetch4(coming []byte)
-
-//go:noescape
 func toLanes4(out []float64, table []float64, points []int, stride int, n int, ahead int)
 
 //go:noescape
 func fromLanes4(table []float64, in []float64, points []int, stride int, n int, ahead int, add bool)
 
 //go:noescape
-func gaussianWindows4(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, stride int, low float64, high float64, fixed float64, largest bool) int
+func gaussianWindows4(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, mirrored bool, low float64, high float64, fixed float64, largest bool, coming []float64) int
 
 //go:noescape
-func tetrahedronWindows4(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, stride int, low float64, high float64) int
+func tetrahedronWindows4(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, mirrored bool, low float64, high float64, coming []float64) int
 
 //go:noescape
-func selectInWindows4(list []BundleProcess, candidates []BundleProcess, windows []float64, omega float64, mode int) int
+func selectInWindows4(list []BundleProcess, candidates []BundleProcess, windows []float64, omegas []float64) int
 
 //go:noescape
 func bundleGaussians4(deltas []float64, windows []float64, omegas []float64, list []BundleProcess, cut float64)
 
 //go:noescape
-func bundleTetrahedra4(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, one [][32]float64, two [][32]float64, starts []int, aheadOne int, aheadTwo int)
+func bundleTetrahedra4(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, records []float64, starts []int, mirrored bool, room []float64)
 
 //go:noescape
 func planeSum4(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, pitch int)
 
 //go:noescape
-func lineSum4(out []float64, terms []float64, basis []float64, lines []int, counts []int32, functions []int32, stride int, pitch int, coming []float64)
+func bundleAmplitudes4(out []float64, list []BundleProcess, series *LineSeries, one []float64, two []float64, marks []float64, atoms int, coming []float64)
 
 //go:noescape
-func bundleAmplitudes4(out []float64, projected []float64, phi []float64, one []float64, two []float64, list []BundleProcess, atoms int, coming []float64)
+func bundleRates4(rows []float64, totals []float64, deltas []float64, squares []float64, inverses []float64, occupations []float64, channels []float64, marks []float64, list []BundleProcess, bands int, stride int, record int, coming []float64)
 
 //go:noescape
-func bundleRates4(rows []float64, totals []float64, deltas []float64, squares []float64, inverses []float64, occupations []float64, channels []float64, marks []float64, list []BundleProcess, bands int, stride int)
-
-//go:noescape
-func tetrahedra4(out []float64, totals []float64, first []float64, list []Process, stencils [][32]float64, opposite []int32)
+func tetrahedra4(out []float64, totals []float64, first []float64, list []Process, records []float64, second float64, room []float64)
 
 //go:noescape
 func foldStars4(out []float64, rows []float64, groups []Group, members []Member, factors [][9]float64, bands int, dimension int, height int)
@@ -237,43 +231,37 @@ func fourRates8(rates []float64, totals []float64, deltas []float64, squares []f
 func fourRows8(rows []float64, pooled []float64, rates []float64, pairs []PairIndex, members *[2][8]int32, signs *[2]float64, stride int)
 
 //go:noescape
-func fetch8(coming []byte)
-
-//go:noescape
 func toLanes8(out []float64, table []float64, points []int, stride int, n int, ahead int)
 
 //go:noescape
 func fromLanes8(table []float64, in []float64, points []int, stride int, n int, ahead int, add bool)
 
 //go:noescape
-func gaussianWindows8(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, stride int, low float64, high float64, fixed float64, largest bool) int
+func gaussianWindows8(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, mirrored bool, low float64, high float64, fixed float64, largest bool, coming []float64) int
 
 //go:noescape
-func tetrahedronWindows8(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, stride int, low float64, high float64) int
+func tetrahedronWindows8(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, mirrored bool, low float64, high float64, coming []float64) int
 
 //go:noescape
-func selectInWindows8(list []BundleProcess, candidates []BundleProcess, windows []float64, omega float64, mode int) int
+func selectInWindows8(list []BundleProcess, candidates []BundleProcess, windows []float64, omegas []float64) int
 
 //go:noescape
 func bundleGaussians8(deltas []float64, windows []float64, omegas []float64, list []BundleProcess, cut float64)
 
 //go:noescape
-func bundleTetrahedra8(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, one [][32]float64, two [][32]float64, starts []int, aheadOne int, aheadTwo int)
+func bundleTetrahedra8(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, records []float64, starts []int, mirrored bool, room []float64)
 
 //go:noescape
 func planeSum8(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, pitch int)
 
 //go:noescape
-func lineSum8(out []float64, terms []float64, basis []float64, lines []int, counts []int32, functions []int32, stride int, pitch int, coming []float64)
+func bundleAmplitudes8(out []float64, list []BundleProcess, series *LineSeries, one []float64, two []float64, marks []float64, atoms int, coming []float64)
 
 //go:noescape
-func bundleAmplitudes8(out []float64, projected []float64, phi []float64, one []float64, two []float64, list []BundleProcess, atoms int, coming []float64)
+func bundleRates8(rows []float64, totals []float64, deltas []float64, squares []float64, inverses []float64, occupations []float64, channels []float64, marks []float64, list []BundleProcess, bands int, stride int, record int, coming []float64)
 
 //go:noescape
-func bundleRates8(rows []float64, totals []float64, deltas []float64, squares []float64, inverses []float64, occupations []float64, channels []float64, marks []float64, list []BundleProcess, bands int, stride int)
-
-//go:noescape
-func tetrahedra8(out []float64, totals []float64, first []float64, list []Process, stencils [][32]float64, opposite []int32)
+func tetrahedra8(out []float64, totals []float64, first []float64, list []Process, records []float64, second float64, room []float64)
 
 //go:noescape
 func foldStars8(out []float64, rows []float64, groups []Group, members []Member, factors [][9]float64, bands int, dimension int, height int)

@@ -6182,26 +6182,6 @@ l4:
 	VZEROUPPER
 	RET
 
-// func fetch4(coming []byte)
-// Requires: AVX, MMX+
-TEXT ·fetch4(SB), NOSPLIT, $0-24
-	MOVQ coming_base+0(FP), AX
-	MOVQ coming_len+8(FP), CX
-	SHRQ $0x06, CX
-	CMPQ CX, $0x00
-	JE   l2
-
-l1:
-	PREFETCHT1 (AX)
-	ADDQ       $+64, AX
-	DECQ       CX
-	JNE        l1
-
-l2:
-	PREFETCHT1 (AX)
-	VZEROUPPER
-	RET
-
 // func toLanes4(out []float64, table []float64, points []int, stride int, n int, ahead int)
 // Requires: AVX, MMX+
 TEXT ·toLanes4(SB), NOSPLIT, $0-96
@@ -6499,469 +6479,694 @@ l5:
 	VZEROUPPER
 	RET
 
-// func gaussianWindows4(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, stride int, low float64, high float64, fixed float64, largest bool) int
-// Requires: AVX, CMOV, FMA3
-TEXT ·gaussianWindows4(SB), NOSPLIT, $0-176
+// func gaussianWindows4(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, mirrored bool, low float64, high float64, fixed float64, largest bool, coming []float64) int
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·gaussianWindows4(SB), NOSPLIT, $0-200
 	MOVQ         list_base+0(FP), AX
 	MOVQ         windows_base+24(FP), CX
 	MOVQ         channels_base+96(FP), DX
 	MOVQ         $+0, BX
 	VBROADCASTSD low+136(FP), Y1
 	VBROADCASTSD high+144(FP), Y2
-	MOVQ         stride+128(FP), SI
-	SHLQ         $0x05, SI
-	MOVBQZX      largest+160(FP), DI
-	TESTQ        DI, DI
+	MOVBQZX      largest+160(FP), SI
+	TESTQ        SI, SI
 	JE           l1
-	MOVQ         one_base+48(FP), DI
+	MOVBQZX      mirrored+128(FP), SI
+	TESTQ        SI, SI
+	JE           l2
+	MOVQ         one_base+48(FP), SI
+	MOVQ         coming_base+168(FP), DI
+	MOVQ         bands+120(FP), R8
+	CMPQ         R8, $0x00
+	JE           l4
+
+l3:
+	VMOVUPD (SI), Y4
+	VMOVUPD 32(SI), Y5
+	VMOVUPD 64(SI), Y6
+	VMOVUPD 96(SI), Y7
+	VMOVUPD 160(SI), Y8
+	VMOVUPD 192(SI), Y9
+	VMOVUPD 224(SI), Y10
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l6
+
+l5:
+	VBROADCASTSD fixed+152(FP), Y11
+	VBROADCASTSD fixed+152(FP), Y12
+	VBROADCASTSD fixed+152(FP), Y13
+	VMOVUPD      160(R9), Y14
+	VSUBPD       Y14, Y5, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y11, Y11
+	VSUBPD       Y14, Y8, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y12, Y12
+	VSUBPD       32(R9), Y5, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y13, Y13
+	VMOVUPD      192(R9), Y14
+	VSUBPD       Y14, Y6, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y11, Y11
+	VSUBPD       Y14, Y9, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y12, Y12
+	VSUBPD       64(R9), Y6, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y13, Y13
+	VMOVUPD      224(R9), Y14
+	VSUBPD       Y14, Y7, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y11, Y11
+	VSUBPD       Y14, Y10, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y12, Y12
+	VSUBPD       96(R9), Y7, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y13, Y13
+	VADDPD       (R9), Y4, Y14
+	VMULPD       (DX), Y11, Y11
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y11, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y11, Y3, Y3
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Y14
+	VSUBPD       Y4, Y14, Y14
+	VMULPD       192(DX), Y12, Y12
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y12, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y12, Y3, Y3
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Y4, Y14
+	VMULPD       384(DX), Y13, Y13
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y13, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y13, Y3, Y3
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+256, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l5
+
+l6:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+256, SI
+	DECQ R8
+	JNE  l3
+
+l4:
+	JMP l7
+
+l2:
+	MOVQ one_base+48(FP), SI
+	MOVQ coming_base+168(FP), DI
+	MOVQ bands+120(FP), R8
+	CMPQ R8, $0x00
+	JE   l9
+
+l8:
+	VMOVUPD (SI), Y4
+	VMOVUPD 32(SI), Y5
+	VMOVUPD 64(SI), Y6
+	VMOVUPD 96(SI), Y7
+	VMOVUPD 160(SI), Y8
+	VMOVUPD 192(SI), Y9
+	VMOVUPD 224(SI), Y10
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l11
+
+l10:
+	VBROADCASTSD fixed+152(FP), Y11
+	VBROADCASTSD fixed+152(FP), Y12
+	VBROADCASTSD fixed+152(FP), Y13
+	VMOVUPD      32(R9), Y14
+	VSUBPD       Y14, Y5, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y11, Y11
+	VSUBPD       Y14, Y8, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y12, Y12
+	VSUBPD       160(R9), Y5, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y13, Y13
+	VMOVUPD      64(R9), Y14
+	VSUBPD       Y14, Y6, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y11, Y11
+	VSUBPD       Y14, Y9, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y12, Y12
+	VSUBPD       192(R9), Y6, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y13, Y13
+	VMOVUPD      96(R9), Y14
+	VSUBPD       Y14, Y7, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y11, Y11
+	VSUBPD       Y14, Y10, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y12, Y12
+	VSUBPD       224(R9), Y7, Y3
+	VMULPD       Y3, Y3, Y3
+	VMAXPD       Y3, Y13, Y13
+	VADDPD       (R9), Y4, Y14
+	VMULPD       (DX), Y11, Y11
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y11, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y11, Y3, Y3
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Y14
+	VSUBPD       Y4, Y14, Y14
+	VMULPD       192(DX), Y12, Y12
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y12, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y12, Y3, Y3
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Y4, Y14
+	VMULPD       384(DX), Y13, Y13
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y13, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y13, Y3, Y3
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+256, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l10
+
+l11:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+256, SI
+	DECQ R8
+	JNE  l8
+
+l9:
+l7:
+	JMP l12
+
+l1:
+	MOVBQZX mirrored+128(FP), SI
+	TESTQ   SI, SI
+	JE      l13
+	MOVQ    one_base+48(FP), SI
+	MOVQ    coming_base+168(FP), DI
+	MOVQ    bands+120(FP), R8
+	CMPQ    R8, $0x00
+	JE      l15
+
+l14:
+	VMOVUPD (SI), Y4
+	VMOVUPD 32(SI), Y5
+	VMOVUPD 64(SI), Y6
+	VMOVUPD 96(SI), Y7
+	VMOVUPD 160(SI), Y8
+	VMOVUPD 192(SI), Y9
+	VMOVUPD 224(SI), Y10
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l17
+
+l16:
+	VBROADCASTSD fixed+152(FP), Y11
+	VBROADCASTSD fixed+152(FP), Y12
+	VBROADCASTSD fixed+152(FP), Y13
+	VMOVUPD      160(R9), Y14
+	VSUBPD       Y14, Y5, Y3
+	VFMADD231PD  Y3, Y3, Y11
+	VSUBPD       Y14, Y8, Y3
+	VFMADD231PD  Y3, Y3, Y12
+	VSUBPD       32(R9), Y5, Y3
+	VFMADD231PD  Y3, Y3, Y13
+	VMOVUPD      192(R9), Y14
+	VSUBPD       Y14, Y6, Y3
+	VFMADD231PD  Y3, Y3, Y11
+	VSUBPD       Y14, Y9, Y3
+	VFMADD231PD  Y3, Y3, Y12
+	VSUBPD       64(R9), Y6, Y3
+	VFMADD231PD  Y3, Y3, Y13
+	VMOVUPD      224(R9), Y14
+	VSUBPD       Y14, Y7, Y3
+	VFMADD231PD  Y3, Y3, Y11
+	VSUBPD       Y14, Y10, Y3
+	VFMADD231PD  Y3, Y3, Y12
+	VSUBPD       96(R9), Y7, Y3
+	VFMADD231PD  Y3, Y3, Y13
+	VADDPD       (R9), Y4, Y14
+	VMULPD       (DX), Y11, Y11
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y11, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y11, Y3, Y3
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Y14
+	VSUBPD       Y4, Y14, Y14
+	VMULPD       192(DX), Y12, Y12
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y12, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y12, Y3, Y3
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Y4, Y14
+	VMULPD       384(DX), Y13, Y13
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y13, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y13, Y3, Y3
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+256, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l16
+
+l17:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+256, SI
+	DECQ R8
+	JNE  l14
+
+l15:
+	JMP l18
+
+l13:
+	MOVQ one_base+48(FP), SI
+	MOVQ coming_base+168(FP), DI
+	MOVQ bands+120(FP), R8
+	CMPQ R8, $0x00
+	JE   l20
+
+l19:
+	VMOVUPD (SI), Y4
+	VMOVUPD 32(SI), Y5
+	VMOVUPD 64(SI), Y6
+	VMOVUPD 96(SI), Y7
+	VMOVUPD 160(SI), Y8
+	VMOVUPD 192(SI), Y9
+	VMOVUPD 224(SI), Y10
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l22
+
+l21:
+	VBROADCASTSD fixed+152(FP), Y11
+	VBROADCASTSD fixed+152(FP), Y12
+	VBROADCASTSD fixed+152(FP), Y13
+	VMOVUPD      32(R9), Y14
+	VSUBPD       Y14, Y5, Y3
+	VFMADD231PD  Y3, Y3, Y11
+	VSUBPD       Y14, Y8, Y3
+	VFMADD231PD  Y3, Y3, Y12
+	VSUBPD       160(R9), Y5, Y3
+	VFMADD231PD  Y3, Y3, Y13
+	VMOVUPD      64(R9), Y14
+	VSUBPD       Y14, Y6, Y3
+	VFMADD231PD  Y3, Y3, Y11
+	VSUBPD       Y14, Y9, Y3
+	VFMADD231PD  Y3, Y3, Y12
+	VSUBPD       192(R9), Y6, Y3
+	VFMADD231PD  Y3, Y3, Y13
+	VMOVUPD      96(R9), Y14
+	VSUBPD       Y14, Y7, Y3
+	VFMADD231PD  Y3, Y3, Y11
+	VSUBPD       Y14, Y10, Y3
+	VFMADD231PD  Y3, Y3, Y12
+	VSUBPD       224(R9), Y7, Y3
+	VFMADD231PD  Y3, Y3, Y13
+	VADDPD       (R9), Y4, Y14
+	VMULPD       (DX), Y11, Y11
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y11, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y11, Y3, Y3
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Y14
+	VSUBPD       Y4, Y14, Y14
+	VMULPD       192(DX), Y12, Y12
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y12, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y12, Y3, Y3
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Y4, Y14
+	VMULPD       384(DX), Y13, Y13
+	VMOVUPD      Y14, (CX)
+	VMOVUPD      Y13, 32(CX)
+	VMAXPD       Y1, Y14, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y14, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y13, Y3, Y3
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+256, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l21
+
+l22:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+256, SI
+	DECQ R8
+	JNE  l19
+
+l20:
+l18:
+l12:
+	MOVQ list_base+0(FP), CX
+	SUBQ CX, AX
+	SHRQ $0x03, AX
+	MOVQ list_base+0(FP), CX
+	MOVQ $+0, DX
+	MOVQ $+281474976710656, BX
+	MOVQ AX, SI
+	CMPQ SI, $0x00
+	JE   l24
+
+l23:
+	MOVQ (CX), DI
+	ADDQ DX, DI
+	MOVQ DI, (CX)
+	ADDQ BX, DX
+	ADDQ $+8, CX
+	DECQ SI
+	JNE  l23
+
+l24:
+	MOVQ AX, ret+192(FP)
+	VZEROUPPER
+	RET
+
+// func tetrahedronWindows4(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, mirrored bool, low float64, high float64, coming []float64) int
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·tetrahedronWindows4(SB), NOSPLIT, $0-184
+	MOVQ         list_base+0(FP), AX
+	MOVQ         windows_base+24(FP), CX
+	MOVQ         channels_base+96(FP), DX
+	MOVQ         $+0, BX
+	VBROADCASTSD low+136(FP), Y1
+	VBROADCASTSD high+144(FP), Y2
+	MOVBQZX      mirrored+128(FP), SI
+	TESTQ        SI, SI
+	JE           l1
+	MOVQ         one_base+48(FP), SI
+	MOVQ         coming_base+152(FP), DI
 	MOVQ         bands+120(FP), R8
 	CMPQ         R8, $0x00
 	JE           l3
 
 l2:
-	MOVQ    DI, R9
-	VMOVUPD (R9), Y4
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y5
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y6
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y7
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y8
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y9
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y10
-	ADDQ    SI, R9
+	VMOVUPD (SI), Y8
 	MOVQ    two_base+72(FP), R9
 	MOVQ    bands+120(FP), R10
 	CMPQ    R10, $0x00
 	JE      l5
 
 l4:
-	VBROADCASTSD fixed+152(FP), Y11
-	VBROADCASTSD fixed+152(FP), Y12
-	VBROADCASTSD fixed+152(FP), Y13
-	MOVQ         R9, R11
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Y14
-	VSUBPD       Y14, Y5, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y11, Y11
-	VSUBPD       Y14, Y8, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y12, Y12
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Y14
-	VSUBPD       Y14, Y6, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y11, Y11
-	VSUBPD       Y14, Y9, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y12, Y12
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Y14
-	VSUBPD       Y14, Y7, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y11, Y11
-	VSUBPD       Y14, Y10, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y12, Y12
-	ADDQ         SI, R11
-	VSUBPD       (R11), Y5, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y13, Y13
-	ADDQ         SI, R11
-	VSUBPD       (R11), Y6, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y13, Y13
-	ADDQ         SI, R11
-	VSUBPD       (R11), Y7, Y3
-	VMULPD       Y3, Y3, Y3
-	VMAXPD       Y3, Y13, Y13
-	VADDPD       (R9), Y4, Y14
-	VMULPD       (DX), Y11, Y11
-	VMOVUPD      Y14, (CX)
-	VMOVUPD      Y11, 32(CX)
-	VMAXPD       Y1, Y14, Y3
-	VMINPD       Y2, Y3, Y3
-	VSUBPD       Y14, Y3, Y3
-	VMULPD       Y3, Y3, Y3
-	VCMPPD       $0x11, Y11, Y3, Y3
-	MOVQ         $+0, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	VMOVMSKPD    Y3, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         96(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	VMOVUPD      (R9), Y14
-	VSUBPD       Y4, Y14, Y14
-	VMULPD       160(DX), Y12, Y12
-	VMOVUPD      Y14, (CX)
-	VMOVUPD      Y12, 32(CX)
-	VMAXPD       Y1, Y14, Y3
-	VMINPD       Y2, Y3, Y3
-	VSUBPD       Y14, Y3, Y3
-	VMULPD       Y3, Y3, Y3
-	VCMPPD       $0x11, Y12, Y3, Y3
-	MOVQ         $+4294967296, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	VMOVMSKPD    Y3, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         96(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	VSUBPD       (R9), Y4, Y14
-	VMULPD       320(DX), Y13, Y13
-	VMOVUPD      Y14, (CX)
-	VMOVUPD      Y13, 32(CX)
-	VMAXPD       Y1, Y14, Y3
-	VMINPD       Y2, Y3, Y3
-	VSUBPD       Y14, Y3, Y3
-	VMULPD       Y3, Y3, Y3
-	VCMPPD       $0x11, Y13, Y3, Y3
-	MOVQ         $+8589934592, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	VMOVMSKPD    Y3, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         96(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	ADDQ         $+32, R9
-	ADDQ         $+16777216, BX
-	DECQ         R10
-	JNE          l4
-
-l5:
-	MOVQ bands+120(FP), R9
-	SHLQ $0x18, R9
-	SUBQ R9, BX
-	ADDQ $+65536, BX
-	ADDQ $+32, DI
-	DECQ R8
-	JNE  l2
-
-l3:
-	JMP l6
-
-l1:
-	MOVQ one_base+48(FP), DI
-	MOVQ bands+120(FP), R8
-	CMPQ R8, $0x00
-	JE   l8
-
-l7:
-	MOVQ    DI, R9
-	VMOVUPD (R9), Y4
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y5
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y6
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y7
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y8
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y9
-	ADDQ    SI, R9
-	VMOVUPD (R9), Y10
-	ADDQ    SI, R9
-	MOVQ    two_base+72(FP), R9
-	MOVQ    bands+120(FP), R10
-	CMPQ    R10, $0x00
-	JE      l10
-
-l9:
-	VBROADCASTSD fixed+152(FP), Y11
-	VBROADCASTSD fixed+152(FP), Y12
-	VBROADCASTSD fixed+152(FP), Y13
-	MOVQ         R9, R11
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Y14
-	VSUBPD       Y14, Y5, Y3
-	VFMADD231PD  Y3, Y3, Y11
-	VSUBPD       Y14, Y8, Y3
-	VFMADD231PD  Y3, Y3, Y12
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Y14
-	VSUBPD       Y14, Y6, Y3
-	VFMADD231PD  Y3, Y3, Y11
-	VSUBPD       Y14, Y9, Y3
-	VFMADD231PD  Y3, Y3, Y12
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Y14
-	VSUBPD       Y14, Y7, Y3
-	VFMADD231PD  Y3, Y3, Y11
-	VSUBPD       Y14, Y10, Y3
-	VFMADD231PD  Y3, Y3, Y12
-	ADDQ         SI, R11
-	VSUBPD       (R11), Y5, Y3
-	VFMADD231PD  Y3, Y3, Y13
-	ADDQ         SI, R11
-	VSUBPD       (R11), Y6, Y3
-	VFMADD231PD  Y3, Y3, Y13
-	ADDQ         SI, R11
-	VSUBPD       (R11), Y7, Y3
-	VFMADD231PD  Y3, Y3, Y13
-	VADDPD       (R9), Y4, Y14
-	VMULPD       (DX), Y11, Y11
-	VMOVUPD      Y14, (CX)
-	VMOVUPD      Y11, 32(CX)
-	VMAXPD       Y1, Y14, Y3
-	VMINPD       Y2, Y3, Y3
-	VSUBPD       Y14, Y3, Y3
-	VMULPD       Y3, Y3, Y3
-	VCMPPD       $0x11, Y11, Y3, Y3
-	MOVQ         $+0, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	VMOVMSKPD    Y3, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         96(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	VMOVUPD      (R9), Y14
-	VSUBPD       Y4, Y14, Y14
-	VMULPD       160(DX), Y12, Y12
-	VMOVUPD      Y14, (CX)
-	VMOVUPD      Y12, 32(CX)
-	VMAXPD       Y1, Y14, Y3
-	VMINPD       Y2, Y3, Y3
-	VSUBPD       Y14, Y3, Y3
-	VMULPD       Y3, Y3, Y3
-	VCMPPD       $0x11, Y12, Y3, Y3
-	MOVQ         $+4294967296, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	VMOVMSKPD    Y3, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         96(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	VSUBPD       (R9), Y4, Y14
-	VMULPD       320(DX), Y13, Y13
-	VMOVUPD      Y14, (CX)
-	VMOVUPD      Y13, 32(CX)
-	VMAXPD       Y1, Y14, Y3
-	VMINPD       Y2, Y3, Y3
-	VSUBPD       Y14, Y3, Y3
-	VMULPD       Y3, Y3, Y3
-	VCMPPD       $0x11, Y13, Y3, Y3
-	MOVQ         $+8589934592, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	VMOVMSKPD    Y3, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         96(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	ADDQ         $+32, R9
-	ADDQ         $+16777216, BX
-	DECQ         R10
-	JNE          l9
-
-l10:
-	MOVQ bands+120(FP), R9
-	SHLQ $0x18, R9
-	SUBQ R9, BX
-	ADDQ $+65536, BX
-	ADDQ $+32, DI
-	DECQ R8
-	JNE  l7
-
-l8:
-l6:
-	MOVQ list_base+0(FP), CX
-	SUBQ CX, AX
-	SHRQ $0x03, AX
-	MOVQ AX, ret+168(FP)
-	VZEROUPPER
-	RET
-
-// func tetrahedronWindows4(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, stride int, low float64, high float64) int
-// Requires: AVX, CMOV, FMA3
-TEXT ·tetrahedronWindows4(SB), NOSPLIT, $0-160
-	MOVQ         list_base+0(FP), AX
-	MOVQ         windows_base+24(FP), CX
-	MOVQ         channels_base+96(FP), DX
-	MOVQ         $+0, BX
-	VBROADCASTSD low+136(FP), Y1
-	VBROADCASTSD high+144(FP), Y2
-	MOVQ         stride+128(FP), SI
-	SHLQ         $0x05, SI
-	MOVQ         one_base+48(FP), DI
-	MOVQ         bands+120(FP), R8
-	CMPQ         R8, $0x00
-	JE           l2
-
-l1:
-	VMOVUPD (DI), Y8
-	MOVQ    two_base+72(FP), R9
-	MOVQ    bands+120(FP), R10
-	CMPQ    R10, $0x00
-	JE      l4
-
-l3:
 	VXORPD       Y4, Y4, Y4
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	VXORPD       Y7, Y7, Y7
-	MOVQ         DI, R11
-	MOVQ         SI, R12
-	IMUL3Q       $0x00000007, R12, R12
-	ADDQ         R9, R12
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      32(SI), Y9
+	VMOVUPD      32(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      64(SI), Y9
+	VMOVUPD      64(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      96(SI), Y9
+	VMOVUPD      96(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      128(SI), Y9
+	VMOVUPD      128(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      160(SI), Y9
+	VMOVUPD      160(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      192(SI), Y9
+	VMOVUPD      192(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      224(SI), Y9
+	VMOVUPD      224(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	MOVQ         R9, R12
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      288(SI), Y9
+	VMOVUPD      288(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      320(SI), Y9
+	VMOVUPD      320(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      352(SI), Y9
+	VMOVUPD      352(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      384(SI), Y9
+	VMOVUPD      384(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      416(SI), Y9
+	VMOVUPD      416(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      448(SI), Y9
+	VMOVUPD      448(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
 	VSUBPD       Y10, Y9, Y3
 	VMINPD       Y3, Y5, Y5
 	VMAXPD       Y3, Y7, Y7
-	ADDQ         SI, R11
-	ADDQ         SI, R12
-	VMOVUPD      (R11), Y9
-	VMOVUPD      (R12), Y10
+	VMOVUPD      480(SI), Y9
+	VMOVUPD      480(R9), Y10
 	VADDPD       Y10, Y9, Y3
 	VMINPD       Y3, Y4, Y4
 	VMAXPD       Y3, Y6, Y6
@@ -7005,7 +7210,7 @@ l3:
 	VBROADCASTSD number4_0<>+0(SB), Y0
 	VMULPD       Y0, Y12, Y12
 	VMULPD       Y12, Y12, Y12
-	VMULPD       160(DX), Y12, Y12
+	VMULPD       192(DX), Y12, Y12
 	VMOVUPD      Y11, (CX)
 	VMOVUPD      Y12, 32(CX)
 	VMAXPD       Y1, Y11, Y3
@@ -7032,7 +7237,7 @@ l3:
 	VBROADCASTSD number4_0<>+0(SB), Y0
 	VMULPD       Y0, Y12, Y12
 	VMULPD       Y12, Y12, Y12
-	VMULPD       320(DX), Y12, Y12
+	VMULPD       384(DX), Y12, Y12
 	VMOVUPD      Y11, (CX)
 	VMOVUPD      Y12, 32(CX)
 	VMAXPD       Y1, Y11, Y3
@@ -7050,25 +7255,285 @@ l3:
 	LEAQ         96(CX), R12
 	TESTQ        R11, R11
 	CMOVQNE      R12, CX
-	ADDQ         $+32, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+512, R9
 	ADDQ         $+16777216, BX
 	DECQ         R10
-	JNE          l3
+	JNE          l4
 
-l4:
+l5:
 	MOVQ bands+120(FP), R9
 	SHLQ $0x18, R9
 	SUBQ R9, BX
 	ADDQ $+65536, BX
-	ADDQ $+32, DI
+	ADDQ $+512, SI
 	DECQ R8
-	JNE  l1
+	JNE  l2
 
-l2:
+l3:
+	JMP l6
+
+l1:
+	MOVQ one_base+48(FP), SI
+	MOVQ coming_base+152(FP), DI
+	MOVQ bands+120(FP), R8
+	CMPQ R8, $0x00
+	JE   l8
+
+l7:
+	VMOVUPD (SI), Y8
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l10
+
+l9:
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	VMOVUPD      32(SI), Y9
+	VMOVUPD      288(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      64(SI), Y9
+	VMOVUPD      320(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      96(SI), Y9
+	VMOVUPD      352(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      128(SI), Y9
+	VMOVUPD      384(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      160(SI), Y9
+	VMOVUPD      416(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      192(SI), Y9
+	VMOVUPD      448(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      224(SI), Y9
+	VMOVUPD      480(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      288(SI), Y9
+	VMOVUPD      32(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      320(SI), Y9
+	VMOVUPD      64(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      352(SI), Y9
+	VMOVUPD      96(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      384(SI), Y9
+	VMOVUPD      128(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      416(SI), Y9
+	VMOVUPD      160(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      448(SI), Y9
+	VMOVUPD      192(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VMOVUPD      480(SI), Y9
+	VMOVUPD      224(R9), Y10
+	VADDPD       Y10, Y9, Y3
+	VMINPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y6, Y6
+	VSUBPD       Y10, Y9, Y3
+	VMINPD       Y3, Y5, Y5
+	VMAXPD       Y3, Y7, Y7
+	VADDPD       (R9), Y8, Y11
+	VMOVUPD      Y11, 64(CX)
+	VADDPD       Y4, Y6, Y3
+	VBROADCASTSD number4_0<>+0(SB), Y0
+	VFMADD231PD  Y0, Y3, Y11
+	VSUBPD       Y4, Y6, Y12
+	VBROADCASTSD number4_0<>+0(SB), Y0
+	VMULPD       Y0, Y12, Y12
+	VMULPD       Y12, Y12, Y12
+	VMULPD       (DX), Y12, Y12
+	VMOVUPD      Y11, (CX)
+	VMOVUPD      Y12, 32(CX)
+	VMAXPD       Y1, Y11, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y11, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y12, Y3, Y3
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Y11
+	VSUBPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 64(CX)
+	VADDPD       Y5, Y7, Y3
+	VBROADCASTSD number4_1<>+0(SB), Y0
+	VFMADD231PD  Y0, Y3, Y11
+	VSUBPD       Y5, Y7, Y12
+	VBROADCASTSD number4_0<>+0(SB), Y0
+	VMULPD       Y0, Y12, Y12
+	VMULPD       Y12, Y12, Y12
+	VMULPD       192(DX), Y12, Y12
+	VMOVUPD      Y11, (CX)
+	VMOVUPD      Y12, 32(CX)
+	VMAXPD       Y1, Y11, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y11, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y12, Y3, Y3
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Y8, Y11
+	VMOVUPD      Y11, 64(CX)
+	VADDPD       Y5, Y7, Y3
+	VBROADCASTSD number4_0<>+0(SB), Y0
+	VFMADD231PD  Y0, Y3, Y11
+	VSUBPD       Y5, Y7, Y12
+	VBROADCASTSD number4_0<>+0(SB), Y0
+	VMULPD       Y0, Y12, Y12
+	VMULPD       Y12, Y12, Y12
+	VMULPD       384(DX), Y12, Y12
+	VMOVUPD      Y11, (CX)
+	VMOVUPD      Y12, 32(CX)
+	VMAXPD       Y1, Y11, Y3
+	VMINPD       Y2, Y3, Y3
+	VSUBPD       Y11, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y12, Y3, Y3
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	VMOVMSKPD    Y3, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         96(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+512, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l9
+
+l10:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+512, SI
+	DECQ R8
+	JNE  l7
+
+l8:
+l6:
 	MOVQ list_base+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x03, AX
-	MOVQ AX, ret+152(FP)
+	MOVQ list_base+0(FP), CX
+	MOVQ $+0, DX
+	MOVQ $+281474976710656, BX
+	MOVQ AX, SI
+	CMPQ SI, $0x00
+	JE   l12
+
+l11:
+	MOVQ (CX), DI
+	ADDQ DX, DI
+	MOVQ DI, (CX)
+	ADDQ BX, DX
+	ADDQ $+8, CX
+	DECQ SI
+	JNE  l11
+
+l12:
+	MOVQ AX, ret+176(FP)
 	VZEROUPPER
 	RET
 
@@ -7078,43 +7543,52 @@ GLOBL number4_0<>(SB), RODATA|NOPTR, $8
 DATA number4_1<>+0(SB)/8, $(-0.5)
 GLOBL number4_1<>(SB), RODATA|NOPTR, $8
 
-// func selectInWindows4(list []BundleProcess, candidates []BundleProcess, windows []float64, omega float64, mode int) int
+// func selectInWindows4(list []BundleProcess, candidates []BundleProcess, windows []float64, omegas []float64) int
 // Requires: AVX, CMOV
-TEXT ·selectInWindows4(SB), NOSPLIT, $0-96
-	VBROADCASTSD omega+72(FP), Y1
-	MOVQ         list_base+0(FP), AX
-	MOVQ         windows_base+48(FP), CX
-	MOVQ         mode+80(FP), DX
-	SHLQ         $0x08, DX
-	MOVQ         $+281474976710656, BX
-	MOVQ         candidates_base+24(FP), SI
-	MOVQ         candidates_len+32(FP), DI
-	CMPQ         DI, $0x00
-	JE           l2
+TEXT ·selectInWindows4(SB), NOSPLIT, $0-104
+	MOVQ list_base+0(FP), AX
+	MOVQ $+0, CX
+	MOVQ omegas_base+72(FP), DX
+	MOVQ omegas_len+80(FP), BX
+	CMPQ BX, $0x00
+	JE   l2
 
 l1:
-	VSUBPD    (CX), Y1, Y2
+	VBROADCASTSD (DX), Y1
+	MOVQ         windows_base+48(FP), SI
+	MOVQ         candidates_base+24(FP), DI
+	MOVQ         candidates_len+32(FP), R8
+	CMPQ         R8, $0x00
+	JE           l4
+
+l3:
+	VSUBPD    (SI), Y1, Y2
 	VMULPD    Y2, Y2, Y2
-	VCMPPD    $0x11, 32(CX), Y2, Y2
-	VMOVMSKPD Y2, R8
-	MOVQ      (SI), R9
-	ADDQ      DX, R9
-	ADDQ      R8, R9
-	MOVQ      R9, (AX)
-	LEAQ      8(AX), R9
-	TESTQ     R8, R8
-	CMOVQNE   R9, AX
-	ADDQ      BX, DX
-	ADDQ      $+96, CX
-	ADDQ      $+8, SI
-	DECQ      DI
-	JNE       l1
+	VCMPPD    $0x11, 32(SI), Y2, Y2
+	VMOVMSKPD Y2, R9
+	MOVQ      (DI), R10
+	ADDQ      CX, R10
+	ADDQ      R9, R10
+	MOVQ      R10, (AX)
+	LEAQ      8(AX), R10
+	TESTQ     R9, R9
+	CMOVQNE   R10, AX
+	ADDQ      $+96, SI
+	ADDQ      $+8, DI
+	DECQ      R8
+	JNE       l3
+
+l4:
+	ADDQ $+256, CX
+	ADDQ $+8, DX
+	DECQ BX
+	JNE  l1
 
 l2:
 	MOVQ list_base+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x03, AX
-	MOVQ AX, ret+88(FP)
+	MOVQ AX, ret+96(FP)
 	VZEROUPPER
 	RET
 
@@ -7333,496 +7807,462 @@ GLOBL number4_14<>(SB), RODATA|NOPTR, $8
 DATA number4_15<>+0(SB)/8, $(0.8225775623986646)
 GLOBL number4_15<>(SB), RODATA|NOPTR, $8
 
-// func bundleTetrahedra4(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, one [][32]float64, two [][32]float64, starts []int, aheadOne int, aheadTwo int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·bundleTetrahedra4(SB), NOSPLIT, $0-208
-	MOVQ deltas_base+0(FP), AX
-	MOVQ list_base+96(FP), CX
-	MOVQ list_len+104(FP), DX
-	CMPQ DX, $0x00
-	JE   l2
+// func bundleTetrahedra4(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, records []float64, starts []int, mirrored bool, room []float64)
+// Requires: AVX, FMA3
+TEXT ·bundleTetrahedra4(SB), NOSPLIT, $0-200
+	MOVQ   room_base+176(FP), AX
+	ADDQ   $+704, AX
+	VXORPD Y1, Y1, Y1
+	MOVQ   deltas_base+0(FP), CX
+	MOVQ   starts_base+144(FP), DX
+	MOVQ   list_base+96(FP), BX
+	MOVQ   list_len+104(FP), SI
+	CMPQ   SI, $0x00
+	JE     l2
 
 l1:
-	VXORPD  Y1, Y1, Y1
-	VMOVUPD Y1, (AX)
-	MOVWQZX 6(CX), BX
-	MOVQ    windows_base+24(FP), SI
-	IMUL3Q  $0x00000060, BX, BX
-	ADDQ    SI, BX
-	MOVBQZX (CX), SI
-	TESTQ   SI, SI
-	JE      l3
-
-l4:
-	BSFQ         SI, DI
-	BTRQ         DI, SI
-	SHLQ         $0x03, DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	VBROADCASTSD 64(R8), Y2
-	MOVBQZX      1(CX), R8
+	VMOVUPD      Y1, (CX)
+	MOVQ         room_base+176(FP), DI
+	MOVWQZX      6(BX), R8
+	MOVQ         windows_base+24(FP), R9
+	IMUL3Q       $0x00000060, R8, R8
+	ADDQ         R9, R8
+	VMOVUPD      64(R8), Y2
+	MOVBQZX      1(BX), R8
 	MOVQ         omegas_base+48(FP), R9
 	SHLQ         $0x03, R8
 	ADDQ         R9, R8
 	VBROADCASTSD (R8), Y0
 	VSUBPD       Y0, Y2, Y2
-	MOVBQZX      4(CX), R8
+	VMOVUPD      Y2, (DI)
+	MOVBQZX      4(BX), R8
 	MOVQ         channels_base+72(FP), R9
-	IMUL3Q       $0x000000a0, R8, R8
+	IMUL3Q       $0x000000c0, R8, R8
 	ADDQ         R9, R8
-	VBROADCASTSD 64(R8), Y3
-	VBROADCASTSD 96(R8), Y4
-	MOVQ         starts_base+168(FP), R8
-	ADDQ         DI, R8
-	MOVQ         (R8), R9
-	MOVBQZX      2(CX), R10
-	ADDQ         R10, R9
-	MOVQ         one_base+120(FP), R10
-	SHLQ         $0x08, R9
-	ADDQ         R10, R9
-	MOVQ         aheadOne+192(FP), R10
-	SHLQ         $0x08, R10
-	ADDQ         R9, R10
-	PREFETCHT1   (R10)
-	PREFETCHT1   64(R10)
-	PREFETCHT1   128(R10)
-	PREFETCHT1   192(R10)
-	MOVQ         32(R8), R8
-	MOVBQZX      3(CX), R10
-	ADDQ         R10, R8
-	MOVQ         two_base+144(FP), R10
-	SHLQ         $0x08, R8
-	ADDQ         R10, R8
-	MOVQ         aheadTwo+200(FP), R10
-	SHLQ         $0x08, R10
-	ADDQ         R8, R10
-	PREFETCHT1   (R10)
-	PREFETCHT1   64(R10)
-	PREFETCHT1   128(R10)
-	PREFETCHT1   192(R10)
-	VXORPD       Y1, Y1, Y1
-	VBROADCASTSD number4_16<>+0(SB), Y5
-	VBROADCASTSD number4_2<>+0(SB), Y6
-	VCMPPD       $0x11, Y1, Y2, Y7
-	VBLENDVPD    Y7, Y6, Y5, Y5
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y4, Y4
-	VSUBPD       Y2, Y1, Y5
-	VMAXPD       Y5, Y2, Y2
-	VMOVUPD      (R9), Y8
-	VMOVUPD      (R8), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      32(R9), Y8
-	VMOVUPD      32(R8), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      128(R9), Y8
-	VMOVUPD      128(R8), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (R9), Y8
-	VMOVUPD      (R8), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      32(R9), Y8
-	VMOVUPD      32(R8), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      160(R9), Y8
-	VMOVUPD      160(R8), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (R9), Y8
-	VMOVUPD      (R8), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      64(R9), Y8
-	VMOVUPD      64(R8), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      160(R9), Y8
-	VMOVUPD      160(R8), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (R9), Y8
-	VMOVUPD      (R8), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      64(R9), Y8
-	VMOVUPD      64(R8), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      192(R9), Y8
-	VMOVUPD      192(R8), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (R9), Y8
-	VMOVUPD      (R8), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      96(R9), Y8
-	VMOVUPD      96(R8), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      192(R9), Y8
-	VMOVUPD      192(R8), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (R9), Y8
-	VMOVUPD      (R8), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      96(R9), Y8
-	VMOVUPD      96(R8), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      224(R9), Y8
-	VMOVUPD      224(R8), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VBROADCASTSD number4_18<>+0(SB), Y0
-	VMULPD       Y0, Y1, Y1
-	MOVQ         AX, R8
-	ADDQ         DI, R8
-	VEXTRACTF128 $0x01, Y1, X0
-	VADDPD       X0, X1, X1
-	VHADDPD      X1, X1, X1
-	VMOVSD       X1, (R8)
-	TESTQ        SI, SI
-	JNE          l4
+	MOVBQZX      (BX), R9
+	TESTQ        R9, R9
+	JE           l3
+
+l4:
+	BSFQ    R9, R10
+	BTRQ    R10, R9
+	SHLQ    $0x03, R10
+	MOVQ    DX, R11
+	ADDQ    R10, R11
+	MOVQ    (R11), R11
+	MOVBQZX 2(BX), R12
+	ADDQ    R12, R11
+	MOVQ    records_base+120(FP), R12
+	SHLQ    $0x07, R11
+	ADDQ    R12, R11
+	MOVQ    R11, (AX)
+	MOVQ    DX, R11
+	ADDQ    R10, R11
+	MOVQ    32(R11), R11
+	MOVBQZX 3(BX), R12
+	ADDQ    R12, R11
+	MOVQ    records_base+120(FP), R12
+	SHLQ    $0x07, R11
+	ADDQ    R12, R11
+	MOVQ    R11, 8(AX)
+	MOVQ    DI, R11
+	ADDQ    R10, R11
+	MOVQ    (R11), R11
+	ADDQ    CX, R10
+	MOVQ    R11, (R10)
+	MOVQ    R10, 16(AX)
+	MOVQ    R8, 24(AX)
+	ADDQ    $+32, AX
+	TESTQ   R9, R9
+	JNE     l4
 
 l3:
-	ADDQ $+32, AX
-	ADDQ $+8, CX
-	DECQ DX
+	ADDQ $+32, CX
+	ADDQ $+8, BX
+	DECQ SI
 	JNE  l1
 
 l2:
+	MOVQ    $+64, CX
+	MOVBQZX mirrored+168(FP), DX
+	SHLQ    $0x06, DX
+	SUBQ    DX, CX
+	MOVQ    room_base+176(FP), DX
+	MOVQ    room_base+176(FP), BX
+	ADDQ    $+704, BX
+	MOVQ    $+3394200985601281, SI
+	MOVQ    SI, 576(DX)
+	MOVQ    $+2822463528963331, SI
+	MOVQ    SI, 584(DX)
+	MOVQ    $+2549776055534849, SI
+	MOVQ    SI, 592(DX)
+	MOVQ    $+3103938505739523, SI
+	MOVQ    SI, 600(DX)
+	MOVQ    $+2548676543907329, SI
+	MOVQ    SI, 608(DX)
+	MOVQ    $+3111635087132163, SI
+	MOVQ    SI, 616(DX)
+	MOVQ    $+3111626497197569, SI
+	MOVQ    SI, 624(DX)
+	MOVQ    $+2548685133841923, SI
+	MOVQ    SI, 632(DX)
+	MOVQ    $+3101730892547841, SI
+	MOVQ    SI, 640(DX)
+	MOVQ    $+2547585622216451, SI
+	MOVQ    SI, 648(DX)
+	MOVQ    $+3383205869324033, SI
+	MOVQ    SI, 656(DX)
+	MOVQ    $+2829060598730499, SI
+	MOVQ    SI, 664(DX)
+	MOVQ    -32(AX), SI
+	MOVQ    SI, (AX)
+	MOVQ    -24(AX), SI
+	MOVQ    SI, 8(AX)
+	MOVQ    -16(AX), SI
+	MOVQ    SI, 16(AX)
+	MOVQ    -8(AX), SI
+	MOVQ    SI, 24(AX)
+	MOVQ    (AX), SI
+	MOVQ    SI, 32(AX)
+	MOVQ    8(AX), SI
+	MOVQ    SI, 40(AX)
+	MOVQ    16(AX), SI
+	MOVQ    SI, 48(AX)
+	MOVQ    24(AX), SI
+	MOVQ    SI, 56(AX)
+	MOVQ    32(AX), SI
+	MOVQ    SI, 64(AX)
+	MOVQ    40(AX), SI
+	MOVQ    SI, 72(AX)
+	MOVQ    48(AX), SI
+	MOVQ    SI, 80(AX)
+	MOVQ    56(AX), SI
+	MOVQ    SI, 88(AX)
+	ADDQ    $+96, AX
+	SUBQ    BX, AX
+	SHRQ    $0x07, AX
+	CMPQ    AX, $0x00
+	JE      l6
+
+l5:
+	MOVQ         16(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 512(DX)
+	MOVQ         48(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 520(DX)
+	MOVQ         80(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 528(DX)
+	MOVQ         112(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 536(DX)
+	MOVQ         CX, SI
+	ADDQ         $+0, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         (BX), DI
+	VMULPD       (DI), Y3, Y5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         32(BX), DI
+	VMULPD       (DI), Y3, Y6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         64(BX), DI
+	VMULPD       (DI), Y3, Y7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         96(BX), DI
+	VMULPD       (DI), Y3, Y8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y8
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y10
+	VUNPCKLPD    Y8, Y7, Y11
+	VUNPCKHPD    Y8, Y7, Y12
+	VPERM2F128   $0x20, Y11, Y9, Y5
+	VPERM2F128   $0x20, Y12, Y10, Y6
+	VPERM2F128   $0x31, Y11, Y9, Y7
+	VPERM2F128   $0x31, Y12, Y10, Y8
+	VMOVUPD      512(DX), Y2
+	VXORPD       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD number4_16<>+0(SB), Y3
+	VBROADCASTSD number4_2<>+0(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, (DX)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 32(DX)
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      Y7, 64(DX)
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 96(DX)
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         (BX), DI
+	VMULPD       32(DI), Y3, Y5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         32(BX), DI
+	VMULPD       32(DI), Y3, Y6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         64(BX), DI
+	VMULPD       32(DI), Y3, Y7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         96(BX), DI
+	VMULPD       32(DI), Y3, Y8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y8
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y10
+	VUNPCKLPD    Y8, Y7, Y11
+	VUNPCKHPD    Y8, Y7, Y12
+	VPERM2F128   $0x20, Y11, Y9, Y5
+	VPERM2F128   $0x20, Y12, Y10, Y6
+	VPERM2F128   $0x31, Y11, Y9, Y7
+	VPERM2F128   $0x31, Y12, Y10, Y8
+	VXORPD       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD number4_16<>+0(SB), Y3
+	VBROADCASTSD number4_2<>+0(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 128(DX)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 160(DX)
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      Y7, 192(DX)
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 224(DX)
+	MOVQ         CX, SI
+	NEGQ         SI
+	ADDQ         $+64, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         (BX), DI
+	VMULPD       64(DI), Y3, Y5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         32(BX), DI
+	VMULPD       64(DI), Y3, Y6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         64(BX), DI
+	VMULPD       64(DI), Y3, Y7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         96(BX), DI
+	VMULPD       64(DI), Y3, Y8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y8
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y10
+	VUNPCKLPD    Y8, Y7, Y11
+	VUNPCKHPD    Y8, Y7, Y12
+	VPERM2F128   $0x20, Y11, Y9, Y5
+	VPERM2F128   $0x20, Y12, Y10, Y6
+	VPERM2F128   $0x31, Y11, Y9, Y7
+	VPERM2F128   $0x31, Y12, Y10, Y8
+	VXORPD       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD number4_16<>+0(SB), Y3
+	VBROADCASTSD number4_2<>+0(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 256(DX)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 288(DX)
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      Y7, 320(DX)
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 352(DX)
+	MOVQ         CX, SI
+	NEGQ         SI
+	ADDQ         $+96, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         (BX), DI
+	VMULPD       96(DI), Y3, Y5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         32(BX), DI
+	VMULPD       96(DI), Y3, Y6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         64(BX), DI
+	VMULPD       96(DI), Y3, Y7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 64(DI), Y3
+	VBROADCASTSD 96(DI), Y4
+	MOVQ         96(BX), DI
+	VMULPD       96(DI), Y3, Y8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y8
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y10
+	VUNPCKLPD    Y8, Y7, Y11
+	VUNPCKHPD    Y8, Y7, Y12
+	VPERM2F128   $0x20, Y11, Y9, Y5
+	VPERM2F128   $0x20, Y12, Y10, Y6
+	VPERM2F128   $0x31, Y11, Y9, Y7
+	VPERM2F128   $0x31, Y12, Y10, Y8
+	VXORPD       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD number4_16<>+0(SB), Y3
+	VBROADCASTSD number4_2<>+0(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 384(DX)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 416(DX)
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      Y7, 448(DX)
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 480(DX)
+	VXORPD       Y1, Y1, Y1
+	VSUBPD       Y2, Y1, Y1
+	VMAXPD       Y1, Y2, Y2
+	VXORPD       Y1, Y1, Y1
+	MOVQ         DX, SI
+	ADDQ         $+576, SI
+	MOVQ         $+24, DI
+	CMPQ         DI, $0x00
+	JE           l8
+
+l7:
+	MOVBQZX      (SI), R8
+	SHLQ         $0x05, R8
+	VMOVUPD      (DX)(R8*1), Y5
+	MOVBQZX      1(SI), R8
+	SHLQ         $0x05, R8
+	VMOVUPD      (DX)(R8*1), Y6
+	MOVBQZX      2(SI), R8
+	SHLQ         $0x05, R8
+	VMOVUPD      (DX)(R8*1), Y7
+	VMINPD       Y6, Y5, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMINPD       Y7, Y9, Y5
+	VMAXPD       Y7, Y9, Y9
+	VMINPD       Y10, Y9, Y6
+	VMAXPD       Y10, Y9, Y7
+	VSUBPD       Y2, Y7, Y8
+	VSUBPD       Y2, Y6, Y11
+	VMULPD       Y7, Y11, Y11
+	VMULPD       Y6, Y8, Y9
+	VADDPD       Y11, Y9, Y9
+	VMULPD       Y7, Y6, Y13
+	VSUBPD       Y2, Y5, Y10
+	VMULPD       Y13, Y10, Y12
+	VFMADD231PD  Y9, Y5, Y12
+	VMULPD       Y2, Y12, Y12
+	VMULPD       Y2, Y12, Y12
+	VMULPD       Y11, Y11, Y11
+	VMULPD       Y10, Y11, Y11
+	VSUBPD       Y5, Y6, Y10
+	VMULPD       Y8, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VMULPD       Y10, Y9, Y9
+	VSUBPD       Y11, Y9, Y9
+	VSUBPD       Y5, Y7, Y11
+	VMULPD       Y13, Y13, Y13
+	VMULPD       Y11, Y10, Y10
+	VMULPD       Y13, Y10, Y10
+	VMULPD       Y5, Y13, Y13
+	VMULPD       Y5, Y13, Y13
+	VCMPPD       $0x11, Y5, Y2, Y5
+	VBLENDVPD    Y5, Y12, Y9, Y9
+	VBLENDVPD    Y5, Y13, Y10, Y10
+	VMOVUPD      Y9, Y12
+	VMOVUPD      Y10, Y13
+	VMULPD       Y8, Y8, Y9
+	VMULPD       Y8, Y9, Y9
+	VSUBPD       Y6, Y7, Y10
+	VMULPD       Y7, Y7, Y5
+	VMULPD       Y11, Y10, Y10
+	VMULPD       Y5, Y10, Y10
+	VCMPPD       $0x11, Y6, Y2, Y5
+	VBLENDVPD    Y5, Y12, Y9, Y9
+	VBLENDVPD    Y5, Y13, Y10, Y10
+	VMOVUPD      Y9, Y12
+	VMOVUPD      Y10, Y13
+	VDIVPD       Y13, Y12, Y12
+	VMAXPD       Y7, Y11, Y11
+	VCMPPD       $0x11, Y7, Y2, Y9
+	VANDPD       Y9, Y12, Y12
+	VBROADCASTSD number4_17<>+0(SB), Y9
+	VCMPPD       $0x11, Y11, Y9, Y9
+	VANDPD       Y9, Y12, Y12
+	VADDPD       Y12, Y1, Y1
+	ADDQ         $+4, SI
+	DECQ         DI
+	JNE          l7
+
+l8:
+	VBROADCASTSD number4_18<>+0(SB), Y0
+	VMULPD       Y0, Y1, Y1
+	VMOVUPD      Y1, 544(DX)
+	MOVQ         544(DX), SI
+	MOVQ         16(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         552(DX), SI
+	MOVQ         48(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         560(DX), SI
+	MOVQ         80(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         568(DX), SI
+	MOVQ         112(BX), DI
+	MOVQ         SI, (DI)
+	ADDQ         $+128, BX
+	DECQ         AX
+	JNE          l5
+
+l6:
 	VZEROUPPER
 	RET
 
@@ -7915,19 +8355,56 @@ l2:
 	VZEROUPPER
 	RET
 
-// func lineSum4(out []float64, terms []float64, basis []float64, lines []int, counts []int32, functions []int32, stride int, pitch int, coming []float64)
+// func bundleAmplitudes4(out []float64, list []BundleProcess, series *LineSeries, one []float64, two []float64, marks []float64, atoms int, coming []float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·lineSum4(SB), NOSPLIT, $0-184
-	MOVQ out_base+0(FP), AX
-	MOVQ terms_base+24(FP), CX
-	MOVQ functions_base+120(FP), DX
-	MOVQ coming_base+160(FP), BX
-	MOVQ counts_base+96(FP), SI
-	MOVQ counts_len+104(FP), DI
-	CMPQ DI, $0x00
-	JE   l2
+TEXT ·bundleAmplitudes4(SB), NOSPLIT, $0-160
+	MOVQ    coming_base+136(FP), AX
+	MOVQ    marks_base+104(FP), CX
+	VMOVUPD 96(CX), Y15
+	MOVQ    atoms+128(FP), CX
+	ADDQ    $-1, CX
+	TESTQ   CX, CX
+	JE      l1
+	MOVQ    out_base+0(FP), CX
+	MOVQ    $-1, DX
+	MOVQ    $-1, BX
+	MOVQ    list_base+24(FP), SI
+	MOVQ    list_len+32(FP), DI
+	CMPQ    DI, $0x00
+	JE      l3
 
-l1:
+l2:
+	MOVWQZX 1(SI), R8
+	SUBQ    R8, BX
+	TESTQ   BX, BX
+	JE      l4
+	MOVBQZX 1(SI), BX
+	SUBQ    BX, DX
+	TESTQ   DX, DX
+	JE      l5
+	MOVQ    series+48(FP), DX
+	MOVQ    160(DX), DX
+	MOVQ    CX, (DX)
+	MOVQ    SI, 8(DX)
+	MOVQ    DI, 16(DX)
+	MOVQ    AX, 24(DX)
+	MOVBQZX 1(SI), AX
+	MOVQ    series+48(FP), CX
+	MOVQ    (CX), CX
+	IMUL3Q  $0x00000090, AX, AX
+	ADDQ    CX, AX
+	MOVQ    series+48(FP), CX
+	MOVQ    136(CX), CX
+	MOVQ    series+48(FP), DX
+	MOVQ    96(DX), DX
+	MOVQ    series+48(FP), BX
+	MOVQ    72(BX), BX
+	MOVQ    series+48(FP), SI
+	MOVQ    80(SI), SI
+	CMPQ    SI, $0x00
+	JE      l7
+
+l6:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -7937,72 +8414,73 @@ l1:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	MOVQ   basis_base+48(FP), R8
-	MOVQ   lines_base+72(FP), R9
-	MOVQ   lines_len+80(FP), R10
-	CMPQ   R10, $0x00
-	JE     l4
+	MOVQ   series+48(FP), DI
+	MOVQ   24(DI), DI
+	MOVQ   series+48(FP), R8
+	MOVQ   48(R8), R8
+	MOVQ   series+48(FP), R9
+	MOVQ   56(R9), R9
+	CMPQ   R9, $0x00
+	JE     l9
 
-l3:
-	MOVQ    (R9), R11
-	SHLQ    $0x03, R11
-	ADDQ    CX, R11
-	MOVQ    DX, R12
-	MOVLQZX (SI), R13
-	CMPQ    R13, $0x00
-	JE      l6
+l8:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l11
 
-l5:
-	MOVLQZX      (R12), R14
-	SHLQ         $0x05, R14
-	ADDQ         R8, R14
-	VMOVUPD      (R14), Y10
-	VBROADCASTSD (R11), Y0
-	VFMADD231PD  Y0, Y10, Y1
-	VBROADCASTSD 8(R11), Y0
-	VFMADD231PD  Y0, Y10, Y2
-	VBROADCASTSD 16(R11), Y0
-	VFMADD231PD  Y0, Y10, Y3
-	VBROADCASTSD 24(R11), Y0
-	VFMADD231PD  Y0, Y10, Y4
-	VBROADCASTSD 32(R11), Y0
-	VFMADD231PD  Y0, Y10, Y5
-	VBROADCASTSD 40(R11), Y0
-	VFMADD231PD  Y0, Y10, Y6
-	VBROADCASTSD 48(R11), Y0
-	VFMADD231PD  Y0, Y10, Y7
-	VBROADCASTSD 56(R11), Y0
-	VFMADD231PD  Y0, Y10, Y8
-	VBROADCASTSD 64(R11), Y0
-	VFMADD231PD  Y0, Y10, Y9
-	MOVQ         pitch+152(FP), R14
-	SHLQ         $0x03, R14
-	ADDQ         R14, R11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         $+128, BX
-	ADDQ         $+4, R12
-	DECQ         R13
-	JNE          l5
+l10:
+	MOVLQZX      (R11), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DI)(R13*1), Y13
+	VBROADCASTSD (R10), Y0
+	VFMADD231PD  Y0, Y13, Y1
+	VBROADCASTSD 8(R10), Y0
+	VFMADD231PD  Y0, Y13, Y2
+	VBROADCASTSD 16(R10), Y0
+	VFMADD231PD  Y0, Y13, Y3
+	VBROADCASTSD 24(R10), Y0
+	VFMADD231PD  Y0, Y13, Y4
+	VBROADCASTSD 32(R10), Y0
+	VFMADD231PD  Y0, Y13, Y5
+	VBROADCASTSD 40(R10), Y0
+	VFMADD231PD  Y0, Y13, Y6
+	VBROADCASTSD 48(R10), Y0
+	VFMADD231PD  Y0, Y13, Y7
+	VBROADCASTSD 56(R10), Y0
+	VFMADD231PD  Y0, Y13, Y8
+	VBROADCASTSD 64(R10), Y0
+	VFMADD231PD  Y0, Y13, Y9
+	MOVQ         series+48(FP), R13
+	MOVQ         128(R13), R13
+	SHLQ         $0x03, R13
+	ADDQ         R13, R10
+	ADDQ         $+4, R11
+	DECQ         R12
+	JNE          l10
 
-l6:
-	MOVQ stride+144(FP), R11
-	SHLQ $0x05, R11
-	ADDQ R11, R8
-	ADDQ $+8, R9
-	DECQ R10
-	JNE  l3
+l11:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x05, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l8
 
-l4:
-	VMOVUPD Y1, (AX)
-	VMOVUPD Y2, 32(AX)
-	VMOVUPD Y3, 64(AX)
-	VMOVUPD Y4, 96(AX)
-	VMOVUPD Y5, 128(AX)
-	VMOVUPD Y6, 160(AX)
-	VMOVUPD Y7, 192(AX)
-	VMOVUPD Y8, 224(AX)
-	VMOVUPD Y9, 256(AX)
+l9:
+	VMOVUPD Y1, (CX)
+	VMOVUPD Y2, 32(CX)
+	VMOVUPD Y3, 64(CX)
+	VMOVUPD Y4, 96(CX)
+	VMOVUPD Y5, 128(CX)
+	VMOVUPD Y6, 160(CX)
+	VMOVUPD Y7, 192(CX)
+	VMOVUPD Y8, 224(CX)
+	VMOVUPD Y9, 256(CX)
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
@@ -8012,854 +8490,1209 @@ l4:
 	VXORPD  Y7, Y7, Y7
 	VXORPD  Y8, Y8, Y8
 	VXORPD  Y9, Y9, Y9
-	MOVQ    basis_base+48(FP), R8
-	MOVQ    lines_base+72(FP), R9
-	MOVQ    lines_len+80(FP), R10
-	CMPQ    R10, $0x00
-	JE      l8
+	MOVQ    series+48(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    series+48(FP), R8
+	MOVQ    48(R8), R8
+	MOVQ    series+48(FP), R9
+	MOVQ    56(R9), R9
+	CMPQ    R9, $0x00
+	JE      l13
+
+l12:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l15
+
+l14:
+	MOVLQZX      (R11), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DI)(R13*1), Y13
+	VBROADCASTSD 72(R10), Y0
+	VFMADD231PD  Y0, Y13, Y1
+	VBROADCASTSD 80(R10), Y0
+	VFMADD231PD  Y0, Y13, Y2
+	VBROADCASTSD 88(R10), Y0
+	VFMADD231PD  Y0, Y13, Y3
+	VBROADCASTSD 96(R10), Y0
+	VFMADD231PD  Y0, Y13, Y4
+	VBROADCASTSD 104(R10), Y0
+	VFMADD231PD  Y0, Y13, Y5
+	VBROADCASTSD 112(R10), Y0
+	VFMADD231PD  Y0, Y13, Y6
+	VBROADCASTSD 120(R10), Y0
+	VFMADD231PD  Y0, Y13, Y7
+	VBROADCASTSD 128(R10), Y0
+	VFMADD231PD  Y0, Y13, Y8
+	VBROADCASTSD 136(R10), Y0
+	VFMADD231PD  Y0, Y13, Y9
+	MOVQ         series+48(FP), R13
+	MOVQ         128(R13), R13
+	SHLQ         $0x03, R13
+	ADDQ         R13, R10
+	ADDQ         $+4, R11
+	DECQ         R12
+	JNE          l14
+
+l15:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x05, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l12
+
+l13:
+	VMOVUPD Y1, 288(CX)
+	VMOVUPD Y2, 320(CX)
+	VMOVUPD Y3, 352(CX)
+	VMOVUPD Y4, 384(CX)
+	VMOVUPD Y5, 416(CX)
+	VMOVUPD Y6, 448(CX)
+	VMOVUPD Y7, 480(CX)
+	VMOVUPD Y8, 512(CX)
+	VMOVUPD Y9, 544(CX)
+	MOVLQZX (BX), DI
+	SHLQ    $0x03, DI
+	MOVQ    series+48(FP), R8
+	MOVQ    128(R8), R8
+	IMULQ   R8, DI
+	ADDQ    DI, AX
+	MOVLQZX (BX), DI
+	SHLQ    $0x02, DI
+	ADDQ    DI, DX
+	ADDQ    $+576, CX
+	ADDQ    $+4, BX
+	DECQ    SI
+	JNE     l6
 
 l7:
-	MOVQ    (R9), R11
-	SHLQ    $0x03, R11
-	ADDQ    CX, R11
-	MOVQ    DX, R12
-	MOVLQZX (SI), R13
-	CMPQ    R13, $0x00
-	JE      l10
+	MOVQ series+48(FP), AX
+	MOVQ 160(AX), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ DX, SI
+	MOVQ 16(AX), DX
+	MOVQ DX, DI
+	MOVQ 24(AX), AX
 
-l9:
-	MOVLQZX      (R12), R14
-	SHLQ         $0x05, R14
-	ADDQ         R8, R14
-	VMOVUPD      (R14), Y10
-	VBROADCASTSD 72(R11), Y0
-	VFMADD231PD  Y0, Y10, Y1
-	VBROADCASTSD 80(R11), Y0
-	VFMADD231PD  Y0, Y10, Y2
-	VBROADCASTSD 88(R11), Y0
-	VFMADD231PD  Y0, Y10, Y3
-	VBROADCASTSD 96(R11), Y0
-	VFMADD231PD  Y0, Y10, Y4
-	VBROADCASTSD 104(R11), Y0
-	VFMADD231PD  Y0, Y10, Y5
-	VBROADCASTSD 112(R11), Y0
-	VFMADD231PD  Y0, Y10, Y6
-	VBROADCASTSD 120(R11), Y0
-	VFMADD231PD  Y0, Y10, Y7
-	VBROADCASTSD 128(R11), Y0
-	VFMADD231PD  Y0, Y10, Y8
-	VBROADCASTSD 136(R11), Y0
-	VFMADD231PD  Y0, Y10, Y9
-	MOVQ         pitch+152(FP), R14
-	SHLQ         $0x03, R14
-	ADDQ         R14, R11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         $+128, BX
-	ADDQ         $+4, R12
-	DECQ         R13
-	JNE          l9
+l5:
+	MOVBQZX 1(SI), DX
+	MOVBQZX 2(SI), BX
+	MOVQ    one_base+56(FP), R8
+	MOVQ    atoms+128(FP), R9
+	IMULQ   R9, BX
+	IMUL3Q  $0x000000c0, BX, BX
+	ADDQ    R8, BX
+	MOVQ    series+48(FP), R8
+	MOVQ    136(R8), R8
+	MOVQ    series+48(FP), R9
+	MOVQ    160(R9), R9
+	MOVQ    atoms+128(FP), R10
+	CMPQ    R10, $0x00
+	JE      l17
 
-l10:
-	MOVQ stride+144(FP), R11
-	SHLQ $0x05, R11
-	ADDQ R11, R8
-	ADDQ $+8, R9
-	DECQ R10
-	JNE  l7
-
-l8:
-	VMOVUPD Y1, 288(AX)
-	VMOVUPD Y2, 320(AX)
-	VMOVUPD Y3, 352(AX)
-	VMOVUPD Y4, 384(AX)
-	VMOVUPD Y5, 416(AX)
-	VMOVUPD Y6, 448(AX)
-	VMOVUPD Y7, 480(AX)
-	VMOVUPD Y8, 512(AX)
-	VMOVUPD Y9, 544(AX)
-	MOVLQZX (SI), R8
-	SHLQ    $0x03, R8
-	MOVQ    pitch+152(FP), R9
-	IMULQ   R9, R8
-	ADDQ    R8, CX
-	MOVLQZX (SI), R8
-	SHLQ    $0x02, R8
-	ADDQ    R8, DX
-	ADDQ    $+576, AX
-	ADDQ    $+4, SI
-	DECQ    DI
-	JNE     l1
-
-l2:
-	VZEROUPPER
-	RET
-
-// func bundleAmplitudes4(out []float64, projected []float64, phi []float64, one []float64, two []float64, list []BundleProcess, atoms int, coming []float64)
-// Requires: AVX, FMA3, MMX+
-TEXT ·bundleAmplitudes4(SB), NOSPLIT, $0-176
-	MOVQ out_base+0(FP), AX
-	MOVQ $-1, CX
-	MOVQ coming_base+152(FP), DX
-	MOVQ list_base+120(FP), BX
-	MOVQ list_len+128(FP), SI
-	CMPQ SI, $0x00
-	JE   l2
-
-l1:
-	MOVBQZX 2(BX), DI
-	SUBQ    DI, CX
-	TESTQ   CX, CX
-	JE      l3
-	MOVQ    one_base+72(FP), CX
-	MOVQ    atoms+144(FP), R8
-	IMULQ   R8, DI
-	IMUL3Q  $0x000000c0, DI, DI
-	ADDQ    CX, DI
-	MOVQ    phi_base+48(FP), CX
-	MOVQ    projected_base+24(FP), R8
-	MOVQ    atoms+144(FP), R9
-	CMPQ    R9, $0x00
-	JE      l5
-
-l4:
+l16:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
-	MOVQ   DI, R10
-	MOVQ   atoms+144(FP), R11
-	CMPQ   R11, $0x00
-	JE     l7
+	MOVQ   BX, R11
+	MOVQ   atoms+128(FP), R12
+	CMPQ   R12, $0x00
+	JE     l19
 
-l6:
-	VMOVUPD      (R10), Y13
-	VMOVUPD      32(R10), Y14
-	VMOVUPD      (CX), Y7
-	VFMADD231PD  Y13, Y7, Y1
-	VMOVUPD      32(CX), Y8
-	VFMADD231PD  Y13, Y8, Y2
-	VMOVUPD      64(CX), Y9
-	VFMADD231PD  Y13, Y9, Y3
-	VMOVUPD      96(CX), Y10
-	VFMADD231PD  Y13, Y10, Y4
-	VMOVUPD      128(CX), Y11
-	VFMADD231PD  Y13, Y11, Y5
-	VMOVUPD      160(CX), Y12
-	VFMADD231PD  Y13, Y12, Y6
-	VFMADD231PD  Y14, Y8, Y1
-	VFNMADD231PD Y14, Y7, Y2
-	VFMADD231PD  Y14, Y10, Y3
-	VFNMADD231PD Y14, Y9, Y4
-	VFMADD231PD  Y14, Y12, Y5
-	VFNMADD231PD Y14, Y11, Y6
-	VMOVUPD      64(R10), Y13
-	VMOVUPD      96(R10), Y14
-	VMOVUPD      192(CX), Y7
-	VFMADD231PD  Y13, Y7, Y1
-	VMOVUPD      224(CX), Y8
-	VFMADD231PD  Y13, Y8, Y2
-	VMOVUPD      256(CX), Y9
-	VFMADD231PD  Y13, Y9, Y3
-	VMOVUPD      288(CX), Y10
-	VFMADD231PD  Y13, Y10, Y4
-	VMOVUPD      320(CX), Y11
-	VFMADD231PD  Y13, Y11, Y5
-	VMOVUPD      352(CX), Y12
-	VFMADD231PD  Y13, Y12, Y6
-	VFMADD231PD  Y14, Y8, Y1
-	VFNMADD231PD Y14, Y7, Y2
-	VFMADD231PD  Y14, Y10, Y3
-	VFNMADD231PD Y14, Y9, Y4
-	VFMADD231PD  Y14, Y12, Y5
-	VFNMADD231PD Y14, Y11, Y6
-	VMOVUPD      128(R10), Y13
-	VMOVUPD      160(R10), Y14
-	VMOVUPD      384(CX), Y7
-	VFMADD231PD  Y13, Y7, Y1
-	VMOVUPD      416(CX), Y8
-	VFMADD231PD  Y13, Y8, Y2
-	VMOVUPD      448(CX), Y9
-	VFMADD231PD  Y13, Y9, Y3
-	VMOVUPD      480(CX), Y10
-	VFMADD231PD  Y13, Y10, Y4
-	VMOVUPD      512(CX), Y11
-	VFMADD231PD  Y13, Y11, Y5
-	VMOVUPD      544(CX), Y12
-	VFMADD231PD  Y13, Y12, Y6
-	VFMADD231PD  Y14, Y8, Y1
-	VFNMADD231PD Y14, Y7, Y2
-	VFMADD231PD  Y14, Y10, Y3
-	VFNMADD231PD Y14, Y9, Y4
-	VFMADD231PD  Y14, Y12, Y5
-	VFNMADD231PD Y14, Y11, Y6
-	ADDQ         $+192, R10
-	ADDQ         $+576, CX
-	PREFETCHT1   (DX)
-	PREFETCHT1   64(DX)
-	ADDQ         $+128, DX
-	DECQ         R11
-	JNE          l6
+l18:
+	VMOVUPD      (R11), Y13
+	VMOVUPD      32(R11), Y14
+	VMOVUPD      (R8), Y9
+	VMOVUPD      32(R8), Y10
+	VFMADD231PD  Y13, Y9, Y1
+	VFMADD231PD  Y13, Y10, Y2
+	VFMADD231PD  Y14, Y10, Y1
+	VFNMADD231PD Y14, Y9, Y2
+	VMOVUPD      64(R8), Y11
+	VMOVUPD      96(R8), Y12
+	VFMADD231PD  Y13, Y11, Y3
+	VFMADD231PD  Y13, Y12, Y4
+	VFMADD231PD  Y14, Y12, Y3
+	VFNMADD231PD Y14, Y11, Y4
+	VMOVUPD      128(R8), Y9
+	VMOVUPD      160(R8), Y10
+	VFMADD231PD  Y13, Y9, Y5
+	VFMADD231PD  Y13, Y10, Y6
+	VFMADD231PD  Y14, Y10, Y5
+	VFNMADD231PD Y14, Y9, Y6
+	VMOVUPD      64(R11), Y13
+	VMOVUPD      96(R11), Y14
+	VMOVUPD      192(R8), Y9
+	VMOVUPD      224(R8), Y10
+	VFMADD231PD  Y13, Y9, Y1
+	VFMADD231PD  Y13, Y10, Y2
+	VFMADD231PD  Y14, Y10, Y1
+	VFNMADD231PD Y14, Y9, Y2
+	VMOVUPD      256(R8), Y11
+	VMOVUPD      288(R8), Y12
+	VFMADD231PD  Y13, Y11, Y3
+	VFMADD231PD  Y13, Y12, Y4
+	VFMADD231PD  Y14, Y12, Y3
+	VFNMADD231PD Y14, Y11, Y4
+	VMOVUPD      320(R8), Y9
+	VMOVUPD      352(R8), Y10
+	VFMADD231PD  Y13, Y9, Y5
+	VFMADD231PD  Y13, Y10, Y6
+	VFMADD231PD  Y14, Y10, Y5
+	VFNMADD231PD Y14, Y9, Y6
+	VMOVUPD      128(R11), Y13
+	VMOVUPD      160(R11), Y14
+	VMOVUPD      384(R8), Y9
+	VMOVUPD      416(R8), Y10
+	VFMADD231PD  Y13, Y9, Y1
+	VFMADD231PD  Y13, Y10, Y2
+	VFMADD231PD  Y14, Y10, Y1
+	VFNMADD231PD Y14, Y9, Y2
+	VMOVUPD      448(R8), Y11
+	VMOVUPD      480(R8), Y12
+	VFMADD231PD  Y13, Y11, Y3
+	VFMADD231PD  Y13, Y12, Y4
+	VFMADD231PD  Y14, Y12, Y3
+	VFNMADD231PD Y14, Y11, Y4
+	VMOVUPD      512(R8), Y9
+	VMOVUPD      544(R8), Y10
+	VFMADD231PD  Y13, Y9, Y5
+	VFMADD231PD  Y13, Y10, Y6
+	VFMADD231PD  Y14, Y10, Y5
+	VFNMADD231PD Y14, Y9, Y6
+	ADDQ         $+192, R11
+	ADDQ         $+576, R8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	DECQ         R12
+	JNE          l18
 
-l7:
-	VMOVUPD Y1, (R8)
-	VMOVUPD Y2, 32(R8)
-	VMOVUPD Y3, 64(R8)
-	VMOVUPD Y4, 96(R8)
-	VMOVUPD Y5, 128(R8)
-	VMOVUPD Y6, 160(R8)
-	ADDQ    $+192, R8
-	DECQ    R9
-	JNE     l4
+l19:
+	VMOVUPD Y1, (R9)
+	VMOVUPD Y2, 32(R9)
+	VMOVUPD Y3, 64(R9)
+	VMOVUPD Y4, 96(R9)
+	VMOVUPD Y5, 128(R9)
+	VMOVUPD Y6, 160(R9)
+	ADDQ    $+192, R9
+	DECQ    R10
+	JNE     l16
 
-l5:
+l17:
+l4:
+	MOVWQZX 1(SI), BX
+	VXORPD  Y9, Y9, Y9
+	VXORPD  Y10, Y10, Y10
+	VXORPD  Y11, Y11, Y11
+	VXORPD  Y12, Y12, Y12
+	MOVBQZX 3(SI), R8
+	MOVQ    two_base+80(FP), R9
+	MOVQ    atoms+128(FP), R10
+	IMULQ   R10, R8
+	IMUL3Q  $0x000000c0, R8, R8
+	ADDQ    R9, R8
+	MOVQ    series+48(FP), R9
+	MOVQ    160(R9), R9
+	MOVQ    atoms+128(FP), R10
+	CMPQ    R10, $0x00
+	JE      l21
+
+l20:
+	VMOVUPD     (R8), Y13
+	VMOVUPD     32(R8), Y14
+	VMOVUPD     (R9), Y1
+	VMOVUPD     32(R9), Y2
+	VFMADD231PD Y13, Y1, Y9
+	VFMADD231PD Y13, Y2, Y10
+	VFMADD231PD Y14, Y2, Y11
+	VFMADD231PD Y14, Y1, Y12
+	VMOVUPD     64(R8), Y13
+	VMOVUPD     96(R8), Y14
+	VMOVUPD     64(R9), Y1
+	VMOVUPD     96(R9), Y2
+	VFMADD231PD Y13, Y1, Y9
+	VFMADD231PD Y13, Y2, Y10
+	VFMADD231PD Y14, Y2, Y11
+	VFMADD231PD Y14, Y1, Y12
+	VMOVUPD     128(R8), Y13
+	VMOVUPD     160(R8), Y14
+	VMOVUPD     128(R9), Y1
+	VMOVUPD     160(R9), Y2
+	VFMADD231PD Y13, Y1, Y9
+	VFMADD231PD Y13, Y2, Y10
+	VFMADD231PD Y14, Y2, Y11
+	VFMADD231PD Y14, Y1, Y12
+	ADDQ        $+192, R9
+	ADDQ        $+192, R8
+	DECQ        R10
+	JNE         l20
+
+l21:
+	VFMADD231PD  Y15, Y11, Y9
+	VFNMADD231PD Y15, Y12, Y10
+	VMULPD       Y9, Y9, Y9
+	VFMADD231PD  Y10, Y10, Y9
+	VMOVUPD      Y9, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNE          l2
+
 l3:
-	MOVBQZX 2(BX), CX
+	JMP l22
+
+l1:
+	MOVQ out_base+0(FP), CX
+	MOVQ $-1, DX
+	MOVQ $-1, BX
+	MOVQ list_base+24(FP), SI
+	MOVQ list_len+32(FP), DI
+	CMPQ DI, $0x00
+	JE   l24
+
+l23:
+	MOVWQZX 1(SI), R8
+	SUBQ    R8, BX
+	TESTQ   BX, BX
+	JE      l25
+	MOVBQZX 1(SI), BX
+	SUBQ    BX, DX
+	TESTQ   DX, DX
+	JE      l26
+	MOVQ    series+48(FP), DX
+	MOVQ    160(DX), DX
+	MOVQ    CX, (DX)
+	MOVQ    SI, 8(DX)
+	MOVQ    DI, 16(DX)
+	MOVQ    AX, 24(DX)
+	MOVBQZX 1(SI), AX
+	MOVQ    series+48(FP), CX
+	MOVQ    (CX), CX
+	IMUL3Q  $0x00000090, AX, AX
+	ADDQ    CX, AX
+	MOVQ    series+48(FP), CX
+	MOVQ    136(CX), CX
+	MOVQ    series+48(FP), DX
+	MOVQ    96(DX), DX
+	MOVQ    series+48(FP), BX
+	MOVQ    72(BX), BX
+	MOVQ    series+48(FP), SI
+	MOVQ    80(SI), SI
+	CMPQ    SI, $0x00
+	JE      l28
+
+l27:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   series+48(FP), DI
+	MOVQ   24(DI), DI
+	MOVQ   series+48(FP), R8
+	MOVQ   48(R8), R8
+	MOVQ   series+48(FP), R9
+	MOVQ   56(R9), R9
+	CMPQ   R9, $0x00
+	JE     l30
+
+l29:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l32
+
+l31:
+	MOVLQZX      (R11), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DI)(R13*1), Y13
+	VBROADCASTSD (R10), Y0
+	VFMADD231PD  Y0, Y13, Y1
+	VBROADCASTSD 8(R10), Y0
+	VFMADD231PD  Y0, Y13, Y2
+	VBROADCASTSD 16(R10), Y0
+	VFMADD231PD  Y0, Y13, Y3
+	VBROADCASTSD 24(R10), Y0
+	VFMADD231PD  Y0, Y13, Y4
+	VBROADCASTSD 32(R10), Y0
+	VFMADD231PD  Y0, Y13, Y5
+	VBROADCASTSD 40(R10), Y0
+	VFMADD231PD  Y0, Y13, Y6
+	VBROADCASTSD 48(R10), Y0
+	VFMADD231PD  Y0, Y13, Y7
+	VBROADCASTSD 56(R10), Y0
+	VFMADD231PD  Y0, Y13, Y8
+	VBROADCASTSD 64(R10), Y0
+	VFMADD231PD  Y0, Y13, Y9
+	MOVQ         series+48(FP), R13
+	MOVQ         128(R13), R13
+	SHLQ         $0x03, R13
+	ADDQ         R13, R10
+	ADDQ         $+4, R11
+	DECQ         R12
+	JNE          l31
+
+l32:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x05, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l29
+
+l30:
+	VMOVUPD Y1, (CX)
+	VMOVUPD Y2, 32(CX)
+	VMOVUPD Y3, 64(CX)
+	VMOVUPD Y4, 96(CX)
+	VMOVUPD Y5, 128(CX)
+	VMOVUPD Y6, 160(CX)
+	VMOVUPD Y7, 192(CX)
+	VMOVUPD Y8, 224(CX)
+	VMOVUPD Y9, 256(CX)
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	VXORPD  Y4, Y4, Y4
-	MOVBQZX 3(BX), DI
-	MOVQ    two_base+96(FP), R8
-	MOVQ    atoms+144(FP), R9
-	IMULQ   R9, DI
-	IMUL3Q  $0x000000c0, DI, DI
-	ADDQ    R8, DI
-	MOVQ    projected_base+24(FP), R8
-	MOVQ    atoms+144(FP), R9
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	VXORPD  Y8, Y8, Y8
+	VXORPD  Y9, Y9, Y9
+	MOVQ    series+48(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    series+48(FP), R8
+	MOVQ    48(R8), R8
+	MOVQ    series+48(FP), R9
+	MOVQ    56(R9), R9
 	CMPQ    R9, $0x00
-	JE      l9
+	JE      l34
 
-l8:
-	VMOVUPD     (R8), Y7
-	VMOVUPD     (DI), Y13
-	VMOVUPD     32(R8), Y8
-	VMOVUPD     32(DI), Y14
-	VFMADD231PD Y13, Y7, Y1
-	VFMADD231PD Y13, Y8, Y2
-	VFMADD231PD Y14, Y8, Y3
-	VFMADD231PD Y14, Y7, Y4
-	VMOVUPD     64(R8), Y7
-	VMOVUPD     64(DI), Y13
-	VMOVUPD     96(R8), Y8
-	VMOVUPD     96(DI), Y14
-	VFMADD231PD Y13, Y7, Y1
-	VFMADD231PD Y13, Y8, Y2
-	VFMADD231PD Y14, Y8, Y3
-	VFMADD231PD Y14, Y7, Y4
-	VMOVUPD     128(R8), Y7
-	VMOVUPD     128(DI), Y13
-	VMOVUPD     160(R8), Y8
-	VMOVUPD     160(DI), Y14
-	VFMADD231PD Y13, Y7, Y1
-	VFMADD231PD Y13, Y8, Y2
-	VFMADD231PD Y14, Y8, Y3
-	VFMADD231PD Y14, Y7, Y4
-	ADDQ        $+192, R8
-	ADDQ        $+192, DI
-	DECQ        R9
-	JNE         l8
+l33:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l36
 
-l9:
-	VADDPD      Y3, Y1, Y1
-	VSUBPD      Y4, Y2, Y2
-	VMULPD      Y1, Y1, Y1
-	VFMADD231PD Y2, Y2, Y1
-	VMOVUPD     Y1, (AX)
-	ADDQ        $+32, AX
-	ADDQ        $+8, BX
-	DECQ        SI
-	JNE         l1
+l35:
+	MOVLQZX      (R11), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DI)(R13*1), Y13
+	VBROADCASTSD 72(R10), Y0
+	VFMADD231PD  Y0, Y13, Y1
+	VBROADCASTSD 80(R10), Y0
+	VFMADD231PD  Y0, Y13, Y2
+	VBROADCASTSD 88(R10), Y0
+	VFMADD231PD  Y0, Y13, Y3
+	VBROADCASTSD 96(R10), Y0
+	VFMADD231PD  Y0, Y13, Y4
+	VBROADCASTSD 104(R10), Y0
+	VFMADD231PD  Y0, Y13, Y5
+	VBROADCASTSD 112(R10), Y0
+	VFMADD231PD  Y0, Y13, Y6
+	VBROADCASTSD 120(R10), Y0
+	VFMADD231PD  Y0, Y13, Y7
+	VBROADCASTSD 128(R10), Y0
+	VFMADD231PD  Y0, Y13, Y8
+	VBROADCASTSD 136(R10), Y0
+	VFMADD231PD  Y0, Y13, Y9
+	MOVQ         series+48(FP), R13
+	MOVQ         128(R13), R13
+	SHLQ         $0x03, R13
+	ADDQ         R13, R10
+	ADDQ         $+4, R11
+	DECQ         R12
+	JNE          l35
 
-l2:
+l36:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x05, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l33
+
+l34:
+	VMOVUPD Y1, 288(CX)
+	VMOVUPD Y2, 320(CX)
+	VMOVUPD Y3, 352(CX)
+	VMOVUPD Y4, 384(CX)
+	VMOVUPD Y5, 416(CX)
+	VMOVUPD Y6, 448(CX)
+	VMOVUPD Y7, 480(CX)
+	VMOVUPD Y8, 512(CX)
+	VMOVUPD Y9, 544(CX)
+	MOVLQZX (BX), DI
+	SHLQ    $0x03, DI
+	MOVQ    series+48(FP), R8
+	MOVQ    128(R8), R8
+	IMULQ   R8, DI
+	ADDQ    DI, AX
+	MOVLQZX (BX), DI
+	SHLQ    $0x02, DI
+	ADDQ    DI, DX
+	ADDQ    $+576, CX
+	ADDQ    $+4, BX
+	DECQ    SI
+	JNE     l27
+
+l28:
+	MOVQ series+48(FP), AX
+	MOVQ 160(AX), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ DX, SI
+	MOVQ 16(AX), DX
+	MOVQ DX, DI
+	MOVQ 24(AX), AX
+
+l26:
+	MOVBQZX      1(SI), DX
+	MOVBQZX      2(SI), BX
+	MOVQ         one_base+56(FP), R8
+	IMUL3Q       $0x000000c0, BX, BX
+	ADDQ         R8, BX
+	MOVQ         series+48(FP), R8
+	MOVQ         136(R8), R8
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VMOVUPD      (BX), Y13
+	VMOVUPD      32(BX), Y14
+	VMOVUPD      (R8), Y9
+	VMOVUPD      32(R8), Y10
+	VFMADD231PD  Y13, Y9, Y1
+	VFMADD231PD  Y13, Y10, Y2
+	VFMADD231PD  Y14, Y10, Y1
+	VFNMADD231PD Y14, Y9, Y2
+	VMOVUPD      64(R8), Y11
+	VMOVUPD      96(R8), Y12
+	VFMADD231PD  Y13, Y11, Y3
+	VFMADD231PD  Y13, Y12, Y4
+	VFMADD231PD  Y14, Y12, Y3
+	VFNMADD231PD Y14, Y11, Y4
+	VMOVUPD      128(R8), Y9
+	VMOVUPD      160(R8), Y10
+	VFMADD231PD  Y13, Y9, Y5
+	VFMADD231PD  Y13, Y10, Y6
+	VFMADD231PD  Y14, Y10, Y5
+	VFNMADD231PD Y14, Y9, Y6
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      64(BX), Y13
+	VMOVUPD      96(BX), Y14
+	VMOVUPD      192(R8), Y9
+	VMOVUPD      224(R8), Y10
+	VFMADD231PD  Y13, Y9, Y1
+	VFMADD231PD  Y13, Y10, Y2
+	VFMADD231PD  Y14, Y10, Y1
+	VFNMADD231PD Y14, Y9, Y2
+	VMOVUPD      256(R8), Y11
+	VMOVUPD      288(R8), Y12
+	VFMADD231PD  Y13, Y11, Y3
+	VFMADD231PD  Y13, Y12, Y4
+	VFMADD231PD  Y14, Y12, Y3
+	VFNMADD231PD Y14, Y11, Y4
+	VMOVUPD      320(R8), Y9
+	VMOVUPD      352(R8), Y10
+	VFMADD231PD  Y13, Y9, Y5
+	VFMADD231PD  Y13, Y10, Y6
+	VFMADD231PD  Y14, Y10, Y5
+	VFNMADD231PD Y14, Y9, Y6
+	VMOVUPD      128(BX), Y13
+	VMOVUPD      160(BX), Y14
+	VMOVUPD      384(R8), Y9
+	VMOVUPD      416(R8), Y10
+	VFMADD231PD  Y13, Y9, Y1
+	VFMADD231PD  Y13, Y10, Y2
+	VFMADD231PD  Y14, Y10, Y1
+	VFNMADD231PD Y14, Y9, Y2
+	VMOVUPD      448(R8), Y11
+	VMOVUPD      480(R8), Y12
+	VFMADD231PD  Y13, Y11, Y3
+	VFMADD231PD  Y13, Y12, Y4
+	VFMADD231PD  Y14, Y12, Y3
+	VFNMADD231PD Y14, Y11, Y4
+	VMOVUPD      512(R8), Y9
+	VMOVUPD      544(R8), Y10
+	VFMADD231PD  Y13, Y9, Y5
+	VFMADD231PD  Y13, Y10, Y6
+	VFMADD231PD  Y14, Y10, Y5
+	VFNMADD231PD Y14, Y9, Y6
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+
+l25:
+	MOVWQZX      1(SI), BX
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	VXORPD       Y11, Y11, Y11
+	VXORPD       Y12, Y12, Y12
+	MOVBQZX      3(SI), R8
+	MOVQ         two_base+80(FP), R9
+	IMUL3Q       $0x000000c0, R8, R8
+	ADDQ         R9, R8
+	VMOVUPD      (R8), Y13
+	VMOVUPD      32(R8), Y14
+	VFMADD231PD  Y13, Y1, Y9
+	VFMADD231PD  Y13, Y2, Y10
+	VFMADD231PD  Y14, Y2, Y11
+	VFMADD231PD  Y14, Y1, Y12
+	VMOVUPD      64(R8), Y13
+	VMOVUPD      96(R8), Y14
+	VFMADD231PD  Y13, Y3, Y9
+	VFMADD231PD  Y13, Y4, Y10
+	VFMADD231PD  Y14, Y4, Y11
+	VFMADD231PD  Y14, Y3, Y12
+	VMOVUPD      128(R8), Y13
+	VMOVUPD      160(R8), Y14
+	VFMADD231PD  Y13, Y5, Y9
+	VFMADD231PD  Y13, Y6, Y10
+	VFMADD231PD  Y14, Y6, Y11
+	VFMADD231PD  Y14, Y5, Y12
+	VFMADD231PD  Y15, Y11, Y9
+	VFNMADD231PD Y15, Y12, Y10
+	VMULPD       Y9, Y9, Y9
+	VFMADD231PD  Y10, Y10, Y9
+	VMOVUPD      Y9, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNE          l23
+
+l24:
+l22:
 	VZEROUPPER
 	RET
 
-// func bundleRates4(rows []float64, totals []float64, deltas []float64, squares []float64, inverses []float64, occupations []float64, channels []float64, marks []float64, list []BundleProcess, bands int, stride int)
-// Requires: AVX, FMA3
-TEXT ·bundleRates4(SB), NOSPLIT, $0-232
+// func bundleRates4(rows []float64, totals []float64, deltas []float64, squares []float64, inverses []float64, occupations []float64, channels []float64, marks []float64, list []BundleProcess, bands int, stride int, record int, coming []float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·bundleRates4(SB), NOSPLIT, $0-264
 	MOVQ    marks_base+168(FP), AX
-	VMOVUPD (AX), Y1
-	VMOVUPD 32(AX), Y2
-	VMOVUPD 64(AX), Y3
+	VMOVUPD (AX), Y8
+	VMOVUPD 32(AX), Y9
+	VMOVUPD 64(AX), Y10
 	MOVQ    deltas_base+48(FP), AX
 	MOVQ    squares_base+72(FP), CX
-	MOVQ    list_base+192(FP), DX
-	MOVQ    list_len+200(FP), BX
-	CMPQ    BX, $0x00
+	MOVQ    coming_base+240(FP), DX
+	MOVQ    inverses_base+96(FP), BX
+	MOVQ    occupations_base+120(FP), SI
+	MOVQ    $+0, DI
+	MOVQ    rows_base+0(FP), R8
+	MOVQ    totals_base+24(FP), R9
+	MOVQ    DI, R10
+	IMUL3Q  $0x000000e0, R10, R10
+	ADDQ    R9, R10
+	VMOVUPD (R10), Y1
+	VMOVUPD 32(R10), Y2
+	VMOVUPD 64(R10), Y3
+	VMOVUPD 96(R10), Y4
+	VMOVUPD 128(R10), Y5
+	VMOVUPD 160(R10), Y6
+	VMOVUPD 192(R10), Y7
+	MOVQ    list_base+192(FP), R9
+	MOVQ    list_len+200(FP), R10
+	CMPQ    R10, $0x00
 	JE      l2
 
 l1:
-	MOVBQZX     2(DX), SI
-	MOVBQZX     3(DX), DI
-	MOVQ        bands+216(FP), R8
-	ADDQ        R8, DI
-	MOVBQZX     1(DX), R8
-	MOVBQZX     4(DX), R9
-	MOVQ        channels_base+144(FP), R10
-	IMUL3Q      $0x000000a0, R9, R9
-	ADDQ        R10, R9
-	MOVBQZX     4(DX), R10
-	MOVQ        R8, R11
-	IMUL3Q      $0x00000003, R11, R11
-	ADDQ        R10, R11
-	MOVQ        totals_base+24(FP), R10
-	SHLQ        $0x07, R11
-	ADDQ        R10, R11
-	VMOVUPD     (AX), Y5
-	VMULPD      32(R9), Y5, Y5
-	VADDPD      (R11), Y5, Y6
-	VMOVUPD     Y6, (R11)
-	VMOVUPD     128(R9), Y4
-	SHLQ        $0x05, SI
-	MOVQ        inverses_base+96(FP), R10
-	MOVQ        occupations_base+120(FP), R12
-	ADDQ        SI, R10
-	ADDQ        SI, R12
-	VMULPD      (R10), Y5, Y5
-	VMOVUPD     96(R9), Y6
-	VFMADD231PD (R12), Y6, Y4
-	SHLQ        $0x05, DI
-	MOVQ        inverses_base+96(FP), R10
-	MOVQ        occupations_base+120(FP), R12
-	ADDQ        DI, R10
-	ADDQ        DI, R12
-	VMULPD      (R10), Y5, Y5
-	VMOVUPD     64(R9), Y6
-	VFMADD231PD (R12), Y6, Y4
-	VMULPD      Y4, Y5, Y5
-	VADDPD      32(R11), Y5, Y6
-	VMOVUPD     Y6, 32(R11)
-	VMULPD      (CX), Y5, Y5
-	VADDPD      64(R11), Y5, Y6
-	VMOVUPD     Y6, 64(R11)
-	VMULPD      Y1, Y5, Y4
-	VADDPD      96(R11), Y4, Y6
-	VMOVUPD     Y6, 96(R11)
-	MOVQ        rows_base+0(FP), R9
-	SHLQ        $0x05, R8
-	ADDQ        R9, R8
-	MOVQ        stride+224(FP), R9
-	IMULQ       R9, SI
-	ADDQ        R8, SI
-	VMOVUPD     (SI), Y6
-	VFMADD231PD Y2, Y5, Y6
-	VMOVUPD     Y6, (SI)
-	IMULQ       R9, DI
-	ADDQ        R8, DI
-	VMOVUPD     (DI), Y6
-	VFMADD231PD Y3, Y5, Y6
-	VMOVUPD     Y6, (DI)
+	MOVBQZX 1(R9), R11
+	SUBQ    DI, R11
+	TESTQ   R11, R11
+	JE      l3
+	MOVQ    totals_base+24(FP), R12
+	MOVQ    DI, R13
+	IMUL3Q  $0x000000e0, R13, R13
+	ADDQ    R12, R13
+	VMOVUPD Y1, (R13)
+	VMOVUPD Y2, 32(R13)
+	VMOVUPD Y3, 64(R13)
+	VMOVUPD Y4, 96(R13)
+	VMOVUPD Y5, 128(R13)
+	VMOVUPD Y6, 160(R13)
+	VMOVUPD Y7, 192(R13)
+	ADDQ    R11, DI
+	SHLQ    $0x05, R11
+	ADDQ    R11, R8
+	MOVQ    totals_base+24(FP), R11
+	MOVQ    DI, R12
+	IMUL3Q  $0x000000e0, R12, R12
+	ADDQ    R11, R12
+	VMOVUPD (R12), Y1
+	VMOVUPD 32(R12), Y2
+	VMOVUPD 64(R12), Y3
+	VMOVUPD 96(R12), Y4
+	VMOVUPD 128(R12), Y5
+	VMOVUPD 160(R12), Y6
+	VMOVUPD 192(R12), Y7
+
+l3:
+	MOVBQZX     4(R9), R11
+	MOVQ        channels_base+144(FP), R12
+	IMUL3Q      $0x000000c0, R11, R11
+	ADDQ        R12, R11
+	VMOVUPD     (AX), Y12
+	VMULPD      32(R11), Y12, Y12
+	VFMADD231PD 160(R11), Y12, Y1
+	VFMADD231PD 128(R11), Y12, Y2
+	VMOVUPD     128(R11), Y11
+	MOVBQZX     2(R9), R12
+	SHLQ        $0x05, R12
+	VMOVUPD     96(R11), Y13
+	VFMADD231PD (SI)(R12*1), Y13, Y11
+	MOVQ        record+232(FP), R13
+	IMULQ       R13, R12
+	VMULPD      (BX)(R12*1), Y12, Y12
+	MOVBQZX     3(R9), R12
+	MOVQ        bands+216(FP), R13
+	ADDQ        R13, R12
+	SHLQ        $0x05, R12
+	VMOVUPD     64(R11), Y13
+	VFMADD231PD (SI)(R12*1), Y13, Y11
+	MOVQ        record+232(FP), R13
+	IMULQ       R13, R12
+	VMULPD      (BX)(R12*1), Y12, Y12
+	VMULPD      Y11, Y12, Y12
+	VFMADD231PD 160(R11), Y12, Y3
+	VFMADD231PD 128(R11), Y12, Y4
+	VMULPD      (CX), Y12, Y12
+	VFMADD231PD 160(R11), Y12, Y5
+	VFMADD231PD 128(R11), Y12, Y6
+	VFMADD231PD Y8, Y12, Y7
+	MOVBQZX     2(R9), R11
+	SHLQ        $0x05, R11
+	MOVQ        stride+224(FP), R12
+	IMULQ       R12, R11
+	VMOVUPD     (R8)(R11*1), Y13
+	VFMADD231PD Y9, Y12, Y13
+	VMOVUPD     Y13, (R8)(R11*1)
+	MOVBQZX     3(R9), R11
+	MOVQ        bands+216(FP), R12
+	ADDQ        R12, R11
+	SHLQ        $0x05, R11
+	MOVQ        stride+224(FP), R12
+	IMULQ       R12, R11
+	VMOVUPD     (R8)(R11*1), Y13
+	VFMADD231PD Y10, Y12, Y13
+	VMOVUPD     Y13, (R8)(R11*1)
+	PREFETCHT1  (DX)
+	PREFETCHT1  64(DX)
+	ADDQ        $+128, DX
 	ADDQ        $+32, AX
 	ADDQ        $+32, CX
-	ADDQ        $+8, DX
-	DECQ        BX
+	ADDQ        $+8, R9
+	DECQ        R10
 	JNE         l1
 
 l2:
+	MOVQ    totals_base+24(FP), AX
+	MOVQ    DI, CX
+	IMUL3Q  $0x000000e0, CX, CX
+	ADDQ    AX, CX
+	VMOVUPD Y1, (CX)
+	VMOVUPD Y2, 32(CX)
+	VMOVUPD Y3, 64(CX)
+	VMOVUPD Y4, 96(CX)
+	VMOVUPD Y5, 128(CX)
+	VMOVUPD Y6, 160(CX)
+	VMOVUPD Y7, 192(CX)
 	VZEROUPPER
 	RET
 
-// func tetrahedra4(out []float64, totals []float64, first []float64, list []Process, stencils [][32]float64, opposite []int32)
+// func tetrahedra4(out []float64, totals []float64, first []float64, list []Process, records []float64, second float64, room []float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tetrahedra4(SB), NOSPLIT, $0-144
-	MOVQ stencils_base+96(FP), AX
-	MOVQ first_base+48(FP), CX
-	MOVQ list_base+72(FP), DX
-	MOVQ list_len+80(FP), BX
-	CMPQ BX, $0x00
+TEXT ·tetrahedra4(SB), NOSPLIT, $0-152
+	MOVQ room_base+128(FP), AX
+	ADDQ $+704, AX
+	MOVQ out_base+0(FP), CX
+	MOVQ first_base+48(FP), DX
+	MOVQ records_base+96(FP), BX
+	MOVQ list_base+72(FP), SI
+	MOVQ list_len+80(FP), DI
+	CMPQ DI, $0x00
 	JE   l2
 
 l1:
-	MOVQ       opposite_base+120(FP), SI
-	MOVLQZX    60(DX), DI
-	SHLQ       $0x02, DI
-	ADDQ       SI, DI
-	MOVLQZX    56(DX), SI
-	SHLQ       $0x08, SI
-	ADDQ       AX, SI
-	MOVLQZX    (DI), DI
-	SHLQ       $0x08, DI
-	ADDQ       AX, DI
-	PREFETCHT1 (SI)
-	PREFETCHT1 (DI)
-	PREFETCHT1 64(SI)
-	PREFETCHT1 64(DI)
-	PREFETCHT1 128(SI)
-	PREFETCHT1 128(DI)
-	PREFETCHT1 192(SI)
-	PREFETCHT1 192(DI)
-	ADDQ       $+72, DX
-	DECQ       BX
-	JNE        l1
-
-l2:
-	MOVQ out_base+0(FP), DX
-	MOVQ list_base+72(FP), BX
-	MOVQ list_len+80(FP), SI
-	CMPQ SI, $0x00
-	JE   l4
-
-l3:
-	MOVQ         opposite_base+120(FP), DI
-	MOVLQZX      60(BX), R9
-	SHLQ         $0x02, R9
-	ADDQ         DI, R9
-	MOVLQZX      56(BX), DI
-	SHLQ         $0x08, DI
-	ADDQ         AX, DI
-	MOVLQZX      (R9), R9
-	SHLQ         $0x08, R9
-	ADDQ         AX, R9
-	VXORPD       Y8, Y8, Y8
-	VMOVUPD      Y8, (DX)
-	VBROADCASTSD (BX), Y8
-	VSUBPD       (CX), Y8, Y8
-	VBROADCASTSD 8(BX), Y0
-	VMULPD       Y0, Y8, Y8
+	MOVLQZX      56(SI), R8
+	SHLQ         $0x07, R8
+	ADDQ         BX, R8
+	MOVLQZX      60(SI), R9
+	SHLQ         $0x07, R9
+	ADDQ         BX, R9
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   64(R9)
+	VBROADCASTSD (SI), Y7
+	VSUBPD       (DX), Y7, Y7
+	VBROADCASTSD 8(SI), Y0
+	VMULPD       Y0, Y7, Y8
 	VMULPD       Y8, Y8, Y8
 	VBROADCASTSD number4_2<>+0(SB), Y0
 	VCMPPD       $0x11, Y0, Y8, Y8
+	VANDPD       Y8, Y7, Y7
+	VMOVUPD      Y7, (CX)
 	VMOVMSKPD    Y8, R10
 	TESTQ        R10, R10
-	JE           l5
-
-l6:
-	BSFQ         R10, R8
-	BTRQ         R8, R10
-	VBROADCASTSD (BX), Y2
-	MOVQ         R8, R11
-	SHLQ         $0x03, R11
-	ADDQ         CX, R11
-	VBROADCASTSD (R11), Y0
-	VSUBPD       Y0, Y2, Y2
-	VBROADCASTSD 32(BX), Y3
-	VBROADCASTSD 40(BX), Y0
-	VSUBPD       Y0, Y3, Y3
-	VBROADCASTSD number4_2<>+0(SB), Y4
-	VXORPD       Y1, Y1, Y1
-	VBROADCASTSD number4_16<>+0(SB), Y5
-	VBROADCASTSD number4_2<>+0(SB), Y6
-	VCMPPD       $0x11, Y1, Y2, Y7
-	VBLENDVPD    Y7, Y6, Y5, Y5
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y4, Y4
-	VSUBPD       Y2, Y1, Y5
-	VMAXPD       Y5, Y2, Y2
-	VMOVUPD      (DI), Y8
-	VMOVUPD      (R9), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      32(DI), Y8
-	VMOVUPD      32(R9), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      128(DI), Y8
-	VMOVUPD      128(R9), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (DI), Y8
-	VMOVUPD      (R9), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      32(DI), Y8
-	VMOVUPD      32(R9), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      160(DI), Y8
-	VMOVUPD      160(R9), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (DI), Y8
-	VMOVUPD      (R9), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      64(DI), Y8
-	VMOVUPD      64(R9), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      160(DI), Y8
-	VMOVUPD      160(R9), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (DI), Y8
-	VMOVUPD      (R9), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      64(DI), Y8
-	VMOVUPD      64(R9), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      192(DI), Y8
-	VMOVUPD      192(R9), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (DI), Y8
-	VMOVUPD      (R9), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      96(DI), Y8
-	VMOVUPD      96(R9), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      192(DI), Y8
-	VMOVUPD      192(R9), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	VMOVUPD      (DI), Y8
-	VMOVUPD      (R9), Y5
-	VMULPD       Y4, Y5, Y5
-	VFMADD231PD  Y3, Y8, Y5
-	VMOVUPD      96(DI), Y8
-	VMOVUPD      96(R9), Y6
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVUPD      224(DI), Y8
-	VMOVUPD      224(R9), Y7
-	VMULPD       Y4, Y7, Y7
-	VFMADD231PD  Y3, Y8, Y7
-	VMINPD       Y6, Y5, Y9
-	VMAXPD       Y6, Y5, Y10
-	VMINPD       Y7, Y9, Y5
-	VMAXPD       Y7, Y9, Y9
-	VMINPD       Y10, Y9, Y6
-	VMAXPD       Y10, Y9, Y7
-	VSUBPD       Y2, Y7, Y8
-	VSUBPD       Y2, Y6, Y11
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y6, Y8, Y9
-	VADDPD       Y11, Y9, Y9
-	VMULPD       Y7, Y6, Y13
-	VSUBPD       Y2, Y5, Y10
-	VMULPD       Y13, Y10, Y12
-	VFMADD231PD  Y9, Y5, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y2, Y12, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VSUBPD       Y5, Y6, Y10
-	VMULPD       Y8, Y9, Y9
-	VMULPD       Y2, Y9, Y9
-	VMULPD       Y10, Y9, Y9
-	VSUBPD       Y11, Y9, Y9
-	VSUBPD       Y5, Y7, Y11
-	VMULPD       Y13, Y13, Y13
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y5, Y13, Y13
-	VMULPD       Y5, Y13, Y13
-	VCMPPD       $0x11, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y8, Y9, Y9
-	VSUBPD       Y6, Y7, Y10
-	VMULPD       Y7, Y7, Y5
-	VMULPD       Y11, Y10, Y10
-	VMULPD       Y5, Y10, Y10
-	VCMPPD       $0x11, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y12, Y9, Y9
-	VBLENDVPD    Y5, Y13, Y10, Y10
-	VMOVUPD      Y9, Y12
-	VMOVUPD      Y10, Y13
-	VDIVPD       Y13, Y12, Y12
-	VMAXPD       Y7, Y11, Y11
-	VCMPPD       $0x11, Y7, Y2, Y9
-	VANDPD       Y9, Y12, Y12
-	VBROADCASTSD number4_17<>+0(SB), Y9
-	VCMPPD       $0x11, Y11, Y9, Y9
-	VANDPD       Y9, Y12, Y12
-	VADDPD       Y12, Y1, Y1
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	VEXTRACTF128 $0x01, Y1, X0
-	VADDPD       X0, X1, X1
-	VHADDPD      X1, X1, X1
-	VMOVSD       X1, (R8)
-	TESTQ        R10, R10
-	JNE          l6
-
-l5:
-	ADDQ $+32, DX
-	ADDQ $+72, BX
-	DECQ SI
-	JNE  l3
+	JE           l3
 
 l4:
+	BSFQ  R10, R11
+	BTRQ  R11, R10
+	SHLQ  $0x03, R11
+	ADDQ  CX, R11
+	MOVQ  R8, (AX)
+	MOVQ  R9, 8(AX)
+	MOVQ  R11, 16(AX)
+	MOVQ  SI, 24(AX)
+	ADDQ  $+32, AX
+	TESTQ R10, R10
+	JNE   l4
+
+l3:
+	ADDQ $+32, CX
+	ADDQ $+72, SI
+	DECQ DI
+	JNE  l1
+
+l2:
+	MOVQ $+64, CX
+	MOVQ room_base+128(FP), DX
+	MOVQ room_base+128(FP), BX
+	ADDQ $+704, BX
+	MOVQ $+3394200985601281, SI
+	MOVQ SI, 576(DX)
+	MOVQ $+2822463528963331, SI
+	MOVQ SI, 584(DX)
+	MOVQ $+2549776055534849, SI
+	MOVQ SI, 592(DX)
+	MOVQ $+3103938505739523, SI
+	MOVQ SI, 600(DX)
+	MOVQ $+2548676543907329, SI
+	MOVQ SI, 608(DX)
+	MOVQ $+3111635087132163, SI
+	MOVQ SI, 616(DX)
+	MOVQ $+3111626497197569, SI
+	MOVQ SI, 624(DX)
+	MOVQ $+2548685133841923, SI
+	MOVQ SI, 632(DX)
+	MOVQ $+3101730892547841, SI
+	MOVQ SI, 640(DX)
+	MOVQ $+2547585622216451, SI
+	MOVQ SI, 648(DX)
+	MOVQ $+3383205869324033, SI
+	MOVQ SI, 656(DX)
+	MOVQ $+2829060598730499, SI
+	MOVQ SI, 664(DX)
+	MOVQ -32(AX), SI
+	MOVQ SI, (AX)
+	MOVQ -24(AX), SI
+	MOVQ SI, 8(AX)
+	MOVQ -16(AX), SI
+	MOVQ SI, 16(AX)
+	MOVQ -8(AX), SI
+	MOVQ SI, 24(AX)
+	MOVQ (AX), SI
+	MOVQ SI, 32(AX)
+	MOVQ 8(AX), SI
+	MOVQ SI, 40(AX)
+	MOVQ 16(AX), SI
+	MOVQ SI, 48(AX)
+	MOVQ 24(AX), SI
+	MOVQ SI, 56(AX)
+	MOVQ 32(AX), SI
+	MOVQ SI, 64(AX)
+	MOVQ 40(AX), SI
+	MOVQ SI, 72(AX)
+	MOVQ 48(AX), SI
+	MOVQ SI, 80(AX)
+	MOVQ 56(AX), SI
+	MOVQ SI, 88(AX)
+	ADDQ $+96, AX
+	SUBQ BX, AX
+	SHRQ $0x07, AX
+	CMPQ AX, $0x00
+	JE   l6
+
+l5:
+	MOVQ         16(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 512(DX)
+	MOVQ         48(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 520(DX)
+	MOVQ         80(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 528(DX)
+	MOVQ         112(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 536(DX)
+	MOVQ         CX, SI
+	ADDQ         $+0, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         (BX), DI
+	VMULPD       (DI), Y3, Y5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         32(BX), DI
+	VMULPD       (DI), Y3, Y6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         64(BX), DI
+	VMULPD       (DI), Y3, Y7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         96(BX), DI
+	VMULPD       (DI), Y3, Y8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y8
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y10
+	VUNPCKLPD    Y8, Y7, Y11
+	VUNPCKHPD    Y8, Y7, Y12
+	VPERM2F128   $0x20, Y11, Y9, Y5
+	VPERM2F128   $0x20, Y12, Y10, Y6
+	VPERM2F128   $0x31, Y11, Y9, Y7
+	VPERM2F128   $0x31, Y12, Y10, Y8
+	VMOVUPD      512(DX), Y2
+	VXORPD       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD number4_16<>+0(SB), Y3
+	VBROADCASTSD number4_2<>+0(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, (DX)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 32(DX)
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      Y7, 64(DX)
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 96(DX)
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         (BX), DI
+	VMULPD       32(DI), Y3, Y5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         32(BX), DI
+	VMULPD       32(DI), Y3, Y6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         64(BX), DI
+	VMULPD       32(DI), Y3, Y7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         96(BX), DI
+	VMULPD       32(DI), Y3, Y8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y8
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y10
+	VUNPCKLPD    Y8, Y7, Y11
+	VUNPCKHPD    Y8, Y7, Y12
+	VPERM2F128   $0x20, Y11, Y9, Y5
+	VPERM2F128   $0x20, Y12, Y10, Y6
+	VPERM2F128   $0x31, Y11, Y9, Y7
+	VPERM2F128   $0x31, Y12, Y10, Y8
+	VXORPD       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD number4_16<>+0(SB), Y3
+	VBROADCASTSD number4_2<>+0(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 128(DX)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 160(DX)
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      Y7, 192(DX)
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 224(DX)
+	MOVQ         CX, SI
+	NEGQ         SI
+	ADDQ         $+64, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         (BX), DI
+	VMULPD       64(DI), Y3, Y5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         32(BX), DI
+	VMULPD       64(DI), Y3, Y6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         64(BX), DI
+	VMULPD       64(DI), Y3, Y7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         96(BX), DI
+	VMULPD       64(DI), Y3, Y8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y8
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y10
+	VUNPCKLPD    Y8, Y7, Y11
+	VUNPCKHPD    Y8, Y7, Y12
+	VPERM2F128   $0x20, Y11, Y9, Y5
+	VPERM2F128   $0x20, Y12, Y10, Y6
+	VPERM2F128   $0x31, Y11, Y9, Y7
+	VPERM2F128   $0x31, Y12, Y10, Y8
+	VXORPD       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD number4_16<>+0(SB), Y3
+	VBROADCASTSD number4_2<>+0(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 256(DX)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 288(DX)
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      Y7, 320(DX)
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 352(DX)
+	MOVQ         CX, SI
+	NEGQ         SI
+	ADDQ         $+96, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         (BX), DI
+	VMULPD       96(DI), Y3, Y5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         32(BX), DI
+	VMULPD       96(DI), Y3, Y6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         64(BX), DI
+	VMULPD       96(DI), Y3, Y7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y0
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD second+120(FP), Y4
+	MOVQ         96(BX), DI
+	VMULPD       96(DI), Y3, Y8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Y4, Y8
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y10
+	VUNPCKLPD    Y8, Y7, Y11
+	VUNPCKHPD    Y8, Y7, Y12
+	VPERM2F128   $0x20, Y11, Y9, Y5
+	VPERM2F128   $0x20, Y12, Y10, Y6
+	VPERM2F128   $0x31, Y11, Y9, Y7
+	VPERM2F128   $0x31, Y12, Y10, Y8
+	VXORPD       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD number4_16<>+0(SB), Y3
+	VBROADCASTSD number4_2<>+0(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 384(DX)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 416(DX)
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      Y7, 448(DX)
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 480(DX)
+	VXORPD       Y1, Y1, Y1
+	VSUBPD       Y2, Y1, Y1
+	VMAXPD       Y1, Y2, Y2
+	VXORPD       Y1, Y1, Y1
+	MOVQ         DX, SI
+	ADDQ         $+576, SI
+	MOVQ         $+24, DI
+	CMPQ         DI, $0x00
+	JE           l8
+
+l7:
+	MOVBQZX      (SI), R8
+	SHLQ         $0x05, R8
+	VMOVUPD      (DX)(R8*1), Y5
+	MOVBQZX      1(SI), R8
+	SHLQ         $0x05, R8
+	VMOVUPD      (DX)(R8*1), Y6
+	MOVBQZX      2(SI), R8
+	SHLQ         $0x05, R8
+	VMOVUPD      (DX)(R8*1), Y7
+	VMINPD       Y6, Y5, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMINPD       Y7, Y9, Y5
+	VMAXPD       Y7, Y9, Y9
+	VMINPD       Y10, Y9, Y6
+	VMAXPD       Y10, Y9, Y7
+	VSUBPD       Y2, Y7, Y8
+	VSUBPD       Y2, Y6, Y11
+	VMULPD       Y7, Y11, Y11
+	VMULPD       Y6, Y8, Y9
+	VADDPD       Y11, Y9, Y9
+	VMULPD       Y7, Y6, Y13
+	VSUBPD       Y2, Y5, Y10
+	VMULPD       Y13, Y10, Y12
+	VFMADD231PD  Y9, Y5, Y12
+	VMULPD       Y2, Y12, Y12
+	VMULPD       Y2, Y12, Y12
+	VMULPD       Y11, Y11, Y11
+	VMULPD       Y10, Y11, Y11
+	VSUBPD       Y5, Y6, Y10
+	VMULPD       Y8, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VMULPD       Y10, Y9, Y9
+	VSUBPD       Y11, Y9, Y9
+	VSUBPD       Y5, Y7, Y11
+	VMULPD       Y13, Y13, Y13
+	VMULPD       Y11, Y10, Y10
+	VMULPD       Y13, Y10, Y10
+	VMULPD       Y5, Y13, Y13
+	VMULPD       Y5, Y13, Y13
+	VCMPPD       $0x11, Y5, Y2, Y5
+	VBLENDVPD    Y5, Y12, Y9, Y9
+	VBLENDVPD    Y5, Y13, Y10, Y10
+	VMOVUPD      Y9, Y12
+	VMOVUPD      Y10, Y13
+	VMULPD       Y8, Y8, Y9
+	VMULPD       Y8, Y9, Y9
+	VSUBPD       Y6, Y7, Y10
+	VMULPD       Y7, Y7, Y5
+	VMULPD       Y11, Y10, Y10
+	VMULPD       Y5, Y10, Y10
+	VCMPPD       $0x11, Y6, Y2, Y5
+	VBLENDVPD    Y5, Y12, Y9, Y9
+	VBLENDVPD    Y5, Y13, Y10, Y10
+	VMOVUPD      Y9, Y12
+	VMOVUPD      Y10, Y13
+	VDIVPD       Y13, Y12, Y12
+	VMAXPD       Y7, Y11, Y11
+	VCMPPD       $0x11, Y7, Y2, Y9
+	VANDPD       Y9, Y12, Y12
+	VBROADCASTSD number4_17<>+0(SB), Y9
+	VCMPPD       $0x11, Y11, Y9, Y9
+	VANDPD       Y9, Y12, Y12
+	VADDPD       Y12, Y1, Y1
+	ADDQ         $+4, SI
+	DECQ         DI
+	JNE          l7
+
+l8:
+	VBROADCASTSD number4_2<>+0(SB), Y0
+	VMULPD       Y0, Y1, Y1
+	VMOVUPD      Y1, 544(DX)
+	MOVQ         544(DX), SI
+	MOVQ         16(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         552(DX), SI
+	MOVQ         48(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         560(DX), SI
+	MOVQ         80(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         568(DX), SI
+	MOVQ         112(BX), DI
+	MOVQ         SI, (DI)
+	ADDQ         $+128, BX
+	DECQ         AX
+	JNE          l5
+
+l6:
 	MOVQ    totals_base+24(FP), AX
 	VMOVUPD (AX), Y5
 	VMOVUPD 32(AX), Y6
@@ -8867,9 +9700,9 @@ l4:
 	MOVQ    list_base+72(FP), DX
 	MOVQ    list_len+80(FP), BX
 	CMPQ    BX, $0x00
-	JE      l8
+	JE      l10
 
-l7:
+l9:
 	VBROADCASTSD 16(DX), Y7
 	VBROADCASTSD 8(DX), Y0
 	VDIVPD       Y0, Y7, Y7
@@ -8884,9 +9717,9 @@ l7:
 	ADDQ         $+32, CX
 	ADDQ         $+72, DX
 	DECQ         BX
-	JNE          l7
+	JNE          l9
 
-l8:
+l10:
 	VMOVUPD Y5, (AX)
 	VMOVUPD Y6, 32(AX)
 	VZEROUPPER
@@ -17623,26 +18456,6 @@ l4:
 	VZEROUPPER
 	RET
 
-// func fetch8(coming []byte)
-// Requires: AVX, MMX+
-TEXT ·fetch8(SB), NOSPLIT, $0-24
-	MOVQ coming_base+0(FP), AX
-	MOVQ coming_len+8(FP), CX
-	SHRQ $0x06, CX
-	CMPQ CX, $0x00
-	JE   l2
-
-l1:
-	PREFETCHT1 (AX)
-	ADDQ       $+64, AX
-	DECQ       CX
-	JNE        l1
-
-l2:
-	PREFETCHT1 (AX)
-	VZEROUPPER
-	RET
-
 // func toLanes8(out []float64, table []float64, points []int, stride int, n int, ahead int)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·toLanes8(SB), NOSPLIT, $0-96
@@ -18160,469 +18973,694 @@ l5:
 	VZEROUPPER
 	RET
 
-// func gaussianWindows8(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, stride int, low float64, high float64, fixed float64, largest bool) int
-// Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·gaussianWindows8(SB), NOSPLIT, $0-176
+// func gaussianWindows8(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, mirrored bool, low float64, high float64, fixed float64, largest bool, coming []float64) int
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gaussianWindows8(SB), NOSPLIT, $0-200
 	MOVQ         list_base+0(FP), AX
 	MOVQ         windows_base+24(FP), CX
 	MOVQ         channels_base+96(FP), DX
 	MOVQ         $+0, BX
 	VBROADCASTSD low+136(FP), Z1
 	VBROADCASTSD high+144(FP), Z2
-	MOVQ         stride+128(FP), SI
-	SHLQ         $0x06, SI
-	MOVBQZX      largest+160(FP), DI
-	TESTQ        DI, DI
+	MOVBQZX      largest+160(FP), SI
+	TESTQ        SI, SI
 	JE           l1
-	MOVQ         one_base+48(FP), DI
+	MOVBQZX      mirrored+128(FP), SI
+	TESTQ        SI, SI
+	JE           l2
+	MOVQ         one_base+48(FP), SI
+	MOVQ         coming_base+168(FP), DI
+	MOVQ         bands+120(FP), R8
+	CMPQ         R8, $0x00
+	JE           l4
+
+l3:
+	VMOVUPD (SI), Z4
+	VMOVUPD 64(SI), Z5
+	VMOVUPD 128(SI), Z6
+	VMOVUPD 192(SI), Z7
+	VMOVUPD 320(SI), Z8
+	VMOVUPD 384(SI), Z9
+	VMOVUPD 448(SI), Z10
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l6
+
+l5:
+	VBROADCASTSD fixed+152(FP), Z11
+	VBROADCASTSD fixed+152(FP), Z12
+	VBROADCASTSD fixed+152(FP), Z13
+	VMOVUPD      320(R9), Z14
+	VSUBPD       Z14, Z5, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z11, Z11
+	VSUBPD       Z14, Z8, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z12, Z12
+	VSUBPD       64(R9), Z5, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z13, Z13
+	VMOVUPD      384(R9), Z14
+	VSUBPD       Z14, Z6, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z11, Z11
+	VSUBPD       Z14, Z9, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z12, Z12
+	VSUBPD       128(R9), Z6, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z13, Z13
+	VMOVUPD      448(R9), Z14
+	VSUBPD       Z14, Z7, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z11, Z11
+	VSUBPD       Z14, Z10, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z12, Z12
+	VSUBPD       192(R9), Z7, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z13, Z13
+	VADDPD       (R9), Z4, Z14
+	VMULPD       (DX), Z11, Z11
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z11, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z11, Z3, K1
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Z14
+	VSUBPD       Z4, Z14, Z14
+	VMULPD       384(DX), Z12, Z12
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z12, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z12, Z3, K1
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Z4, Z14
+	VMULPD       768(DX), Z13, Z13
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z13, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z13, Z3, K1
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+512, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l5
+
+l6:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+512, SI
+	DECQ R8
+	JNE  l3
+
+l4:
+	JMP l7
+
+l2:
+	MOVQ one_base+48(FP), SI
+	MOVQ coming_base+168(FP), DI
+	MOVQ bands+120(FP), R8
+	CMPQ R8, $0x00
+	JE   l9
+
+l8:
+	VMOVUPD (SI), Z4
+	VMOVUPD 64(SI), Z5
+	VMOVUPD 128(SI), Z6
+	VMOVUPD 192(SI), Z7
+	VMOVUPD 320(SI), Z8
+	VMOVUPD 384(SI), Z9
+	VMOVUPD 448(SI), Z10
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l11
+
+l10:
+	VBROADCASTSD fixed+152(FP), Z11
+	VBROADCASTSD fixed+152(FP), Z12
+	VBROADCASTSD fixed+152(FP), Z13
+	VMOVUPD      64(R9), Z14
+	VSUBPD       Z14, Z5, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z11, Z11
+	VSUBPD       Z14, Z8, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z12, Z12
+	VSUBPD       320(R9), Z5, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z13, Z13
+	VMOVUPD      128(R9), Z14
+	VSUBPD       Z14, Z6, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z11, Z11
+	VSUBPD       Z14, Z9, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z12, Z12
+	VSUBPD       384(R9), Z6, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z13, Z13
+	VMOVUPD      192(R9), Z14
+	VSUBPD       Z14, Z7, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z11, Z11
+	VSUBPD       Z14, Z10, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z12, Z12
+	VSUBPD       448(R9), Z7, Z3
+	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z3, Z13, Z13
+	VADDPD       (R9), Z4, Z14
+	VMULPD       (DX), Z11, Z11
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z11, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z11, Z3, K1
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Z14
+	VSUBPD       Z4, Z14, Z14
+	VMULPD       384(DX), Z12, Z12
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z12, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z12, Z3, K1
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Z4, Z14
+	VMULPD       768(DX), Z13, Z13
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z13, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z13, Z3, K1
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+512, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l10
+
+l11:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+512, SI
+	DECQ R8
+	JNE  l8
+
+l9:
+l7:
+	JMP l12
+
+l1:
+	MOVBQZX mirrored+128(FP), SI
+	TESTQ   SI, SI
+	JE      l13
+	MOVQ    one_base+48(FP), SI
+	MOVQ    coming_base+168(FP), DI
+	MOVQ    bands+120(FP), R8
+	CMPQ    R8, $0x00
+	JE      l15
+
+l14:
+	VMOVUPD (SI), Z4
+	VMOVUPD 64(SI), Z5
+	VMOVUPD 128(SI), Z6
+	VMOVUPD 192(SI), Z7
+	VMOVUPD 320(SI), Z8
+	VMOVUPD 384(SI), Z9
+	VMOVUPD 448(SI), Z10
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l17
+
+l16:
+	VBROADCASTSD fixed+152(FP), Z11
+	VBROADCASTSD fixed+152(FP), Z12
+	VBROADCASTSD fixed+152(FP), Z13
+	VMOVUPD      320(R9), Z14
+	VSUBPD       Z14, Z5, Z3
+	VFMADD231PD  Z3, Z3, Z11
+	VSUBPD       Z14, Z8, Z3
+	VFMADD231PD  Z3, Z3, Z12
+	VSUBPD       64(R9), Z5, Z3
+	VFMADD231PD  Z3, Z3, Z13
+	VMOVUPD      384(R9), Z14
+	VSUBPD       Z14, Z6, Z3
+	VFMADD231PD  Z3, Z3, Z11
+	VSUBPD       Z14, Z9, Z3
+	VFMADD231PD  Z3, Z3, Z12
+	VSUBPD       128(R9), Z6, Z3
+	VFMADD231PD  Z3, Z3, Z13
+	VMOVUPD      448(R9), Z14
+	VSUBPD       Z14, Z7, Z3
+	VFMADD231PD  Z3, Z3, Z11
+	VSUBPD       Z14, Z10, Z3
+	VFMADD231PD  Z3, Z3, Z12
+	VSUBPD       192(R9), Z7, Z3
+	VFMADD231PD  Z3, Z3, Z13
+	VADDPD       (R9), Z4, Z14
+	VMULPD       (DX), Z11, Z11
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z11, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z11, Z3, K1
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Z14
+	VSUBPD       Z4, Z14, Z14
+	VMULPD       384(DX), Z12, Z12
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z12, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z12, Z3, K1
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Z4, Z14
+	VMULPD       768(DX), Z13, Z13
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z13, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z13, Z3, K1
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+512, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l16
+
+l17:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+512, SI
+	DECQ R8
+	JNE  l14
+
+l15:
+	JMP l18
+
+l13:
+	MOVQ one_base+48(FP), SI
+	MOVQ coming_base+168(FP), DI
+	MOVQ bands+120(FP), R8
+	CMPQ R8, $0x00
+	JE   l20
+
+l19:
+	VMOVUPD (SI), Z4
+	VMOVUPD 64(SI), Z5
+	VMOVUPD 128(SI), Z6
+	VMOVUPD 192(SI), Z7
+	VMOVUPD 320(SI), Z8
+	VMOVUPD 384(SI), Z9
+	VMOVUPD 448(SI), Z10
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l22
+
+l21:
+	VBROADCASTSD fixed+152(FP), Z11
+	VBROADCASTSD fixed+152(FP), Z12
+	VBROADCASTSD fixed+152(FP), Z13
+	VMOVUPD      64(R9), Z14
+	VSUBPD       Z14, Z5, Z3
+	VFMADD231PD  Z3, Z3, Z11
+	VSUBPD       Z14, Z8, Z3
+	VFMADD231PD  Z3, Z3, Z12
+	VSUBPD       320(R9), Z5, Z3
+	VFMADD231PD  Z3, Z3, Z13
+	VMOVUPD      128(R9), Z14
+	VSUBPD       Z14, Z6, Z3
+	VFMADD231PD  Z3, Z3, Z11
+	VSUBPD       Z14, Z9, Z3
+	VFMADD231PD  Z3, Z3, Z12
+	VSUBPD       384(R9), Z6, Z3
+	VFMADD231PD  Z3, Z3, Z13
+	VMOVUPD      192(R9), Z14
+	VSUBPD       Z14, Z7, Z3
+	VFMADD231PD  Z3, Z3, Z11
+	VSUBPD       Z14, Z10, Z3
+	VFMADD231PD  Z3, Z3, Z12
+	VSUBPD       448(R9), Z7, Z3
+	VFMADD231PD  Z3, Z3, Z13
+	VADDPD       (R9), Z4, Z14
+	VMULPD       (DX), Z11, Z11
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z11, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z11, Z3, K1
+	MOVQ         $+0, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VMOVUPD      (R9), Z14
+	VSUBPD       Z4, Z14, Z14
+	VMULPD       384(DX), Z12, Z12
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z12, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z12, Z3, K1
+	MOVQ         $+4294967296, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	VSUBPD       (R9), Z4, Z14
+	VMULPD       768(DX), Z13, Z13
+	VMOVUPD      Z14, (CX)
+	VMOVUPD      Z13, 64(CX)
+	VMAXPD       Z1, Z14, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z14, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VCMPPD       $0x11, Z13, Z3, K1
+	MOVQ         $+8589934592, R11
+	ADDQ         BX, R11
+	MOVQ         R11, (AX)
+	KMOVB        K1, R11
+	LEAQ         8(AX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, AX
+	LEAQ         192(CX), R12
+	TESTQ        R11, R11
+	CMOVQNE      R12, CX
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         $+128, DI
+	ADDQ         $+512, R9
+	ADDQ         $+16777216, BX
+	DECQ         R10
+	JNE          l21
+
+l22:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+512, SI
+	DECQ R8
+	JNE  l19
+
+l20:
+l18:
+l12:
+	MOVQ list_base+0(FP), CX
+	SUBQ CX, AX
+	SHRQ $0x03, AX
+	MOVQ list_base+0(FP), CX
+	MOVQ $+0, DX
+	MOVQ $+281474976710656, BX
+	MOVQ AX, SI
+	CMPQ SI, $0x00
+	JE   l24
+
+l23:
+	MOVQ (CX), DI
+	ADDQ DX, DI
+	MOVQ DI, (CX)
+	ADDQ BX, DX
+	ADDQ $+8, CX
+	DECQ SI
+	JNE  l23
+
+l24:
+	MOVQ AX, ret+192(FP)
+	VZEROUPPER
+	RET
+
+// func tetrahedronWindows8(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, mirrored bool, low float64, high float64, coming []float64) int
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·tetrahedronWindows8(SB), NOSPLIT, $0-184
+	MOVQ         list_base+0(FP), AX
+	MOVQ         windows_base+24(FP), CX
+	MOVQ         channels_base+96(FP), DX
+	MOVQ         $+0, BX
+	VBROADCASTSD low+136(FP), Z1
+	VBROADCASTSD high+144(FP), Z2
+	MOVBQZX      mirrored+128(FP), SI
+	TESTQ        SI, SI
+	JE           l1
+	MOVQ         one_base+48(FP), SI
+	MOVQ         coming_base+152(FP), DI
 	MOVQ         bands+120(FP), R8
 	CMPQ         R8, $0x00
 	JE           l3
 
 l2:
-	MOVQ    DI, R9
-	VMOVUPD (R9), Z4
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z5
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z6
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z7
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z8
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z9
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z10
-	ADDQ    SI, R9
+	VMOVUPD (SI), Z8
 	MOVQ    two_base+72(FP), R9
 	MOVQ    bands+120(FP), R10
 	CMPQ    R10, $0x00
 	JE      l5
 
 l4:
-	VBROADCASTSD fixed+152(FP), Z11
-	VBROADCASTSD fixed+152(FP), Z12
-	VBROADCASTSD fixed+152(FP), Z13
-	MOVQ         R9, R11
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Z14
-	VSUBPD       Z14, Z5, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z11, Z11
-	VSUBPD       Z14, Z8, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z12, Z12
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Z14
-	VSUBPD       Z14, Z6, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z11, Z11
-	VSUBPD       Z14, Z9, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z12, Z12
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Z14
-	VSUBPD       Z14, Z7, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z11, Z11
-	VSUBPD       Z14, Z10, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z12, Z12
-	ADDQ         SI, R11
-	VSUBPD       (R11), Z5, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z13, Z13
-	ADDQ         SI, R11
-	VSUBPD       (R11), Z6, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z13, Z13
-	ADDQ         SI, R11
-	VSUBPD       (R11), Z7, Z3
-	VMULPD       Z3, Z3, Z3
-	VMAXPD       Z3, Z13, Z13
-	VADDPD       (R9), Z4, Z14
-	VMULPD       (DX), Z11, Z11
-	VMOVUPD      Z14, (CX)
-	VMOVUPD      Z11, 64(CX)
-	VMAXPD       Z1, Z14, Z3
-	VMINPD       Z2, Z3, Z3
-	VSUBPD       Z14, Z3, Z3
-	VMULPD       Z3, Z3, Z3
-	VCMPPD       $0x11, Z11, Z3, K1
-	MOVQ         $+0, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	KMOVB        K1, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         192(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	VMOVUPD      (R9), Z14
-	VSUBPD       Z4, Z14, Z14
-	VMULPD       320(DX), Z12, Z12
-	VMOVUPD      Z14, (CX)
-	VMOVUPD      Z12, 64(CX)
-	VMAXPD       Z1, Z14, Z3
-	VMINPD       Z2, Z3, Z3
-	VSUBPD       Z14, Z3, Z3
-	VMULPD       Z3, Z3, Z3
-	VCMPPD       $0x11, Z12, Z3, K1
-	MOVQ         $+4294967296, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	KMOVB        K1, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         192(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	VSUBPD       (R9), Z4, Z14
-	VMULPD       640(DX), Z13, Z13
-	VMOVUPD      Z14, (CX)
-	VMOVUPD      Z13, 64(CX)
-	VMAXPD       Z1, Z14, Z3
-	VMINPD       Z2, Z3, Z3
-	VSUBPD       Z14, Z3, Z3
-	VMULPD       Z3, Z3, Z3
-	VCMPPD       $0x11, Z13, Z3, K1
-	MOVQ         $+8589934592, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	KMOVB        K1, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         192(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	ADDQ         $+64, R9
-	ADDQ         $+16777216, BX
-	DECQ         R10
-	JNE          l4
-
-l5:
-	MOVQ bands+120(FP), R9
-	SHLQ $0x18, R9
-	SUBQ R9, BX
-	ADDQ $+65536, BX
-	ADDQ $+64, DI
-	DECQ R8
-	JNE  l2
-
-l3:
-	JMP l6
-
-l1:
-	MOVQ one_base+48(FP), DI
-	MOVQ bands+120(FP), R8
-	CMPQ R8, $0x00
-	JE   l8
-
-l7:
-	MOVQ    DI, R9
-	VMOVUPD (R9), Z4
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z5
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z6
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z7
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z8
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z9
-	ADDQ    SI, R9
-	VMOVUPD (R9), Z10
-	ADDQ    SI, R9
-	MOVQ    two_base+72(FP), R9
-	MOVQ    bands+120(FP), R10
-	CMPQ    R10, $0x00
-	JE      l10
-
-l9:
-	VBROADCASTSD fixed+152(FP), Z11
-	VBROADCASTSD fixed+152(FP), Z12
-	VBROADCASTSD fixed+152(FP), Z13
-	MOVQ         R9, R11
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Z14
-	VSUBPD       Z14, Z5, Z3
-	VFMADD231PD  Z3, Z3, Z11
-	VSUBPD       Z14, Z8, Z3
-	VFMADD231PD  Z3, Z3, Z12
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Z14
-	VSUBPD       Z14, Z6, Z3
-	VFMADD231PD  Z3, Z3, Z11
-	VSUBPD       Z14, Z9, Z3
-	VFMADD231PD  Z3, Z3, Z12
-	ADDQ         SI, R11
-	VMOVUPD      (R11), Z14
-	VSUBPD       Z14, Z7, Z3
-	VFMADD231PD  Z3, Z3, Z11
-	VSUBPD       Z14, Z10, Z3
-	VFMADD231PD  Z3, Z3, Z12
-	ADDQ         SI, R11
-	VSUBPD       (R11), Z5, Z3
-	VFMADD231PD  Z3, Z3, Z13
-	ADDQ         SI, R11
-	VSUBPD       (R11), Z6, Z3
-	VFMADD231PD  Z3, Z3, Z13
-	ADDQ         SI, R11
-	VSUBPD       (R11), Z7, Z3
-	VFMADD231PD  Z3, Z3, Z13
-	VADDPD       (R9), Z4, Z14
-	VMULPD       (DX), Z11, Z11
-	VMOVUPD      Z14, (CX)
-	VMOVUPD      Z11, 64(CX)
-	VMAXPD       Z1, Z14, Z3
-	VMINPD       Z2, Z3, Z3
-	VSUBPD       Z14, Z3, Z3
-	VMULPD       Z3, Z3, Z3
-	VCMPPD       $0x11, Z11, Z3, K1
-	MOVQ         $+0, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	KMOVB        K1, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         192(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	VMOVUPD      (R9), Z14
-	VSUBPD       Z4, Z14, Z14
-	VMULPD       320(DX), Z12, Z12
-	VMOVUPD      Z14, (CX)
-	VMOVUPD      Z12, 64(CX)
-	VMAXPD       Z1, Z14, Z3
-	VMINPD       Z2, Z3, Z3
-	VSUBPD       Z14, Z3, Z3
-	VMULPD       Z3, Z3, Z3
-	VCMPPD       $0x11, Z12, Z3, K1
-	MOVQ         $+4294967296, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	KMOVB        K1, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         192(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	VSUBPD       (R9), Z4, Z14
-	VMULPD       640(DX), Z13, Z13
-	VMOVUPD      Z14, (CX)
-	VMOVUPD      Z13, 64(CX)
-	VMAXPD       Z1, Z14, Z3
-	VMINPD       Z2, Z3, Z3
-	VSUBPD       Z14, Z3, Z3
-	VMULPD       Z3, Z3, Z3
-	VCMPPD       $0x11, Z13, Z3, K1
-	MOVQ         $+8589934592, R11
-	ADDQ         BX, R11
-	MOVQ         R11, (AX)
-	KMOVB        K1, R11
-	LEAQ         8(AX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, AX
-	LEAQ         192(CX), R12
-	TESTQ        R11, R11
-	CMOVQNE      R12, CX
-	ADDQ         $+64, R9
-	ADDQ         $+16777216, BX
-	DECQ         R10
-	JNE          l9
-
-l10:
-	MOVQ bands+120(FP), R9
-	SHLQ $0x18, R9
-	SUBQ R9, BX
-	ADDQ $+65536, BX
-	ADDQ $+64, DI
-	DECQ R8
-	JNE  l7
-
-l8:
-l6:
-	MOVQ list_base+0(FP), CX
-	SUBQ CX, AX
-	SHRQ $0x03, AX
-	MOVQ AX, ret+168(FP)
-	VZEROUPPER
-	RET
-
-// func tetrahedronWindows8(list []BundleProcess, windows []float64, one []float64, two []float64, channels []float64, bands int, stride int, low float64, high float64) int
-// Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·tetrahedronWindows8(SB), NOSPLIT, $0-160
-	MOVQ         list_base+0(FP), AX
-	MOVQ         windows_base+24(FP), CX
-	MOVQ         channels_base+96(FP), DX
-	MOVQ         $+0, BX
-	VBROADCASTSD low+136(FP), Z1
-	VBROADCASTSD high+144(FP), Z2
-	MOVQ         stride+128(FP), SI
-	SHLQ         $0x06, SI
-	MOVQ         one_base+48(FP), DI
-	MOVQ         bands+120(FP), R8
-	CMPQ         R8, $0x00
-	JE           l2
-
-l1:
-	VMOVUPD (DI), Z8
-	MOVQ    two_base+72(FP), R9
-	MOVQ    bands+120(FP), R10
-	CMPQ    R10, $0x00
-	JE      l4
-
-l3:
 	VXORPD           Z4, Z4, Z4
 	VXORPD           Z5, Z5, Z5
 	VXORPD           Z6, Z6, Z6
 	VXORPD           Z7, Z7, Z7
-	MOVQ             DI, R11
-	MOVQ             SI, R12
-	IMUL3Q           $0x00000007, R12, R12
-	ADDQ             R9, R12
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          64(SI), Z9
+	VMOVUPD          64(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          128(SI), Z9
+	VMOVUPD          128(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          192(SI), Z9
+	VMOVUPD          192(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          256(SI), Z9
+	VMOVUPD          256(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          320(SI), Z9
+	VMOVUPD          320(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          384(SI), Z9
+	VMOVUPD          384(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          448(SI), Z9
+	VMOVUPD          448(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	MOVQ             R9, R12
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          576(SI), Z9
+	VMOVUPD          576(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          640(SI), Z9
+	VMOVUPD          640(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          704(SI), Z9
+	VMOVUPD          704(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          768(SI), Z9
+	VMOVUPD          768(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          832(SI), Z9
+	VMOVUPD          832(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          896(SI), Z9
+	VMOVUPD          896(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
 	VSUBPD           Z10, Z9, Z3
 	VMINPD           Z3, Z5, Z5
 	VMAXPD           Z3, Z7, Z7
-	ADDQ             SI, R11
-	ADDQ             SI, R12
-	VMOVUPD          (R11), Z9
-	VMOVUPD          (R12), Z10
+	VMOVUPD          960(SI), Z9
+	VMOVUPD          960(R9), Z10
 	VADDPD           Z10, Z9, Z3
 	VMINPD           Z3, Z4, Z4
 	VMAXPD           Z3, Z6, Z6
@@ -18664,7 +19702,7 @@ l3:
 	VBROADCASTSD     number8_0<>+0(SB), Z0
 	VMULPD           Z0, Z12, Z12
 	VMULPD           Z12, Z12, Z12
-	VMULPD           320(DX), Z12, Z12
+	VMULPD           384(DX), Z12, Z12
 	VMOVUPD          Z11, (CX)
 	VMOVUPD          Z12, 64(CX)
 	VMAXPD           Z1, Z11, Z3
@@ -18690,7 +19728,7 @@ l3:
 	VBROADCASTSD     number8_0<>+0(SB), Z0
 	VMULPD           Z0, Z12, Z12
 	VMULPD           Z12, Z12, Z12
-	VMULPD           640(DX), Z12, Z12
+	VMULPD           768(DX), Z12, Z12
 	VMOVUPD          Z11, (CX)
 	VMOVUPD          Z12, 64(CX)
 	VMAXPD           Z1, Z11, Z3
@@ -18708,25 +19746,282 @@ l3:
 	LEAQ             192(CX), R12
 	TESTQ            R11, R11
 	CMOVQNE          R12, CX
-	ADDQ             $+64, R9
+	PREFETCHT1       (DI)
+	PREFETCHT1       64(DI)
+	ADDQ             $+128, DI
+	PREFETCHT1       (DI)
+	PREFETCHT1       64(DI)
+	ADDQ             $+128, DI
+	ADDQ             $+1024, R9
 	ADDQ             $+16777216, BX
 	DECQ             R10
-	JNE              l3
+	JNE              l4
 
-l4:
+l5:
 	MOVQ bands+120(FP), R9
 	SHLQ $0x18, R9
 	SUBQ R9, BX
 	ADDQ $+65536, BX
-	ADDQ $+64, DI
+	ADDQ $+1024, SI
 	DECQ R8
-	JNE  l1
+	JNE  l2
 
-l2:
+l3:
+	JMP l6
+
+l1:
+	MOVQ one_base+48(FP), SI
+	MOVQ coming_base+152(FP), DI
+	MOVQ bands+120(FP), R8
+	CMPQ R8, $0x00
+	JE   l8
+
+l7:
+	VMOVUPD (SI), Z8
+	MOVQ    two_base+72(FP), R9
+	MOVQ    bands+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l10
+
+l9:
+	VXORPD           Z4, Z4, Z4
+	VXORPD           Z5, Z5, Z5
+	VXORPD           Z6, Z6, Z6
+	VXORPD           Z7, Z7, Z7
+	VMOVUPD          64(SI), Z9
+	VMOVUPD          576(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          128(SI), Z9
+	VMOVUPD          640(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          192(SI), Z9
+	VMOVUPD          704(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          256(SI), Z9
+	VMOVUPD          768(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          320(SI), Z9
+	VMOVUPD          832(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          384(SI), Z9
+	VMOVUPD          896(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          448(SI), Z9
+	VMOVUPD          960(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          576(SI), Z9
+	VMOVUPD          64(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          640(SI), Z9
+	VMOVUPD          128(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          704(SI), Z9
+	VMOVUPD          192(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          768(SI), Z9
+	VMOVUPD          256(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          832(SI), Z9
+	VMOVUPD          320(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          896(SI), Z9
+	VMOVUPD          384(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VMOVUPD          960(SI), Z9
+	VMOVUPD          448(R9), Z10
+	VADDPD           Z10, Z9, Z3
+	VMINPD           Z3, Z4, Z4
+	VMAXPD           Z3, Z6, Z6
+	VSUBPD           Z10, Z9, Z3
+	VMINPD           Z3, Z5, Z5
+	VMAXPD           Z3, Z7, Z7
+	VADDPD           (R9), Z8, Z11
+	VMOVUPD          Z11, 128(CX)
+	VADDPD           Z4, Z6, Z3
+	VFMADD231PD.BCST number8_0<>+0(SB), Z3, Z11
+	VSUBPD           Z4, Z6, Z12
+	VBROADCASTSD     number8_0<>+0(SB), Z0
+	VMULPD           Z0, Z12, Z12
+	VMULPD           Z12, Z12, Z12
+	VMULPD           (DX), Z12, Z12
+	VMOVUPD          Z11, (CX)
+	VMOVUPD          Z12, 64(CX)
+	VMAXPD           Z1, Z11, Z3
+	VMINPD           Z2, Z3, Z3
+	VSUBPD           Z11, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VCMPPD           $0x11, Z12, Z3, K1
+	MOVQ             $+0, R11
+	ADDQ             BX, R11
+	MOVQ             R11, (AX)
+	KMOVB            K1, R11
+	LEAQ             8(AX), R12
+	TESTQ            R11, R11
+	CMOVQNE          R12, AX
+	LEAQ             192(CX), R12
+	TESTQ            R11, R11
+	CMOVQNE          R12, CX
+	VMOVUPD          (R9), Z11
+	VSUBPD           Z8, Z11, Z11
+	VMOVUPD          Z11, 128(CX)
+	VADDPD           Z5, Z7, Z3
+	VFMADD231PD.BCST number8_1<>+0(SB), Z3, Z11
+	VSUBPD           Z5, Z7, Z12
+	VBROADCASTSD     number8_0<>+0(SB), Z0
+	VMULPD           Z0, Z12, Z12
+	VMULPD           Z12, Z12, Z12
+	VMULPD           384(DX), Z12, Z12
+	VMOVUPD          Z11, (CX)
+	VMOVUPD          Z12, 64(CX)
+	VMAXPD           Z1, Z11, Z3
+	VMINPD           Z2, Z3, Z3
+	VSUBPD           Z11, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VCMPPD           $0x11, Z12, Z3, K1
+	MOVQ             $+4294967296, R11
+	ADDQ             BX, R11
+	MOVQ             R11, (AX)
+	KMOVB            K1, R11
+	LEAQ             8(AX), R12
+	TESTQ            R11, R11
+	CMOVQNE          R12, AX
+	LEAQ             192(CX), R12
+	TESTQ            R11, R11
+	CMOVQNE          R12, CX
+	VSUBPD           (R9), Z8, Z11
+	VMOVUPD          Z11, 128(CX)
+	VADDPD           Z5, Z7, Z3
+	VFMADD231PD.BCST number8_0<>+0(SB), Z3, Z11
+	VSUBPD           Z5, Z7, Z12
+	VBROADCASTSD     number8_0<>+0(SB), Z0
+	VMULPD           Z0, Z12, Z12
+	VMULPD           Z12, Z12, Z12
+	VMULPD           768(DX), Z12, Z12
+	VMOVUPD          Z11, (CX)
+	VMOVUPD          Z12, 64(CX)
+	VMAXPD           Z1, Z11, Z3
+	VMINPD           Z2, Z3, Z3
+	VSUBPD           Z11, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VCMPPD           $0x11, Z12, Z3, K1
+	MOVQ             $+8589934592, R11
+	ADDQ             BX, R11
+	MOVQ             R11, (AX)
+	KMOVB            K1, R11
+	LEAQ             8(AX), R12
+	TESTQ            R11, R11
+	CMOVQNE          R12, AX
+	LEAQ             192(CX), R12
+	TESTQ            R11, R11
+	CMOVQNE          R12, CX
+	PREFETCHT1       (DI)
+	PREFETCHT1       64(DI)
+	ADDQ             $+128, DI
+	PREFETCHT1       (DI)
+	PREFETCHT1       64(DI)
+	ADDQ             $+128, DI
+	ADDQ             $+1024, R9
+	ADDQ             $+16777216, BX
+	DECQ             R10
+	JNE              l9
+
+l10:
+	MOVQ bands+120(FP), R9
+	SHLQ $0x18, R9
+	SUBQ R9, BX
+	ADDQ $+65536, BX
+	ADDQ $+1024, SI
+	DECQ R8
+	JNE  l7
+
+l8:
+l6:
 	MOVQ list_base+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x03, AX
-	MOVQ AX, ret+152(FP)
+	MOVQ list_base+0(FP), CX
+	MOVQ $+0, DX
+	MOVQ $+281474976710656, BX
+	MOVQ AX, SI
+	CMPQ SI, $0x00
+	JE   l12
+
+l11:
+	MOVQ (CX), DI
+	ADDQ DX, DI
+	MOVQ DI, (CX)
+	ADDQ BX, DX
+	ADDQ $+8, CX
+	DECQ SI
+	JNE  l11
+
+l12:
+	MOVQ AX, ret+176(FP)
 	VZEROUPPER
 	RET
 
@@ -18736,55 +20031,64 @@ GLOBL number8_0<>(SB), RODATA|NOPTR, $8
 DATA number8_1<>+0(SB)/8, $(-0.5)
 GLOBL number8_1<>(SB), RODATA|NOPTR, $8
 
-// func selectInWindows8(list []BundleProcess, candidates []BundleProcess, windows []float64, omega float64, mode int) int
+// func selectInWindows8(list []BundleProcess, candidates []BundleProcess, windows []float64, omegas []float64) int
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·selectInWindows8(SB), NOSPLIT, $0-96
-	VBROADCASTSD omega+72(FP), Z1
-	MOVQ         list_base+0(FP), AX
-	MOVQ         windows_base+48(FP), CX
-	MOVQ         mode+80(FP), DX
-	SHLQ         $0x08, DX
-	MOVQ         $+281474976710656, BX
-	MOVQ         candidates_base+24(FP), SI
-	MOVQ         candidates_len+32(FP), DI
-	CMPQ         DI, $0x00
-	JE           l2
+TEXT ·selectInWindows8(SB), NOSPLIT, $0-104
+	MOVQ list_base+0(FP), AX
+	MOVQ $+0, CX
+	MOVQ omegas_base+72(FP), DX
+	MOVQ omegas_len+80(FP), BX
+	CMPQ BX, $0x00
+	JE   l2
 
 l1:
-	VSUBPD  (CX), Z1, Z2
+	VBROADCASTSD (DX), Z1
+	MOVQ         windows_base+48(FP), SI
+	MOVQ         candidates_base+24(FP), DI
+	MOVQ         candidates_len+32(FP), R8
+	CMPQ         R8, $0x00
+	JE           l4
+
+l3:
+	VSUBPD  (SI), Z1, Z2
 	VMULPD  Z2, Z2, Z2
-	VCMPPD  $0x11, 64(CX), Z2, K1
-	KMOVB   K1, R8
-	MOVQ    (SI), R9
-	ADDQ    DX, R9
-	ADDQ    R8, R9
-	MOVQ    R9, (AX)
-	LEAQ    8(AX), R9
-	TESTQ   R8, R8
-	CMOVQNE R9, AX
-	ADDQ    BX, DX
-	ADDQ    $+192, CX
-	ADDQ    $+8, SI
-	DECQ    DI
-	JNE     l1
+	VCMPPD  $0x11, 64(SI), Z2, K1
+	KMOVB   K1, R9
+	MOVQ    (DI), R10
+	ADDQ    CX, R10
+	ADDQ    R9, R10
+	MOVQ    R10, (AX)
+	LEAQ    8(AX), R10
+	TESTQ   R9, R9
+	CMOVQNE R10, AX
+	ADDQ    $+192, SI
+	ADDQ    $+8, DI
+	DECQ    R8
+	JNE     l3
+
+l4:
+	ADDQ $+256, CX
+	ADDQ $+8, DX
+	DECQ BX
+	JNE  l1
 
 l2:
 	MOVQ list_base+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x03, AX
-	MOVQ AX, ret+88(FP)
+	MOVQ AX, ret+96(FP)
 	VZEROUPPER
 	RET
 
 // func bundleGaussians8(deltas []float64, windows []float64, omegas []float64, list []BundleProcess, cut float64)
 // Requires: AVX, AVX512F
 TEXT ·bundleGaussians8(SB), NOSPLIT, $0-104
-	VBROADCASTSD cut+96(FP), Z9
+	VBROADCASTSD cut+96(FP), Z17
 	MOVQ         deltas_base+0(FP), AX
 	MOVQ         list_base+72(FP), CX
 	MOVQ         list_len+80(FP), DX
 	MOVQ         list_len+80(FP), BX
-	SHRQ         $0x01, BX
+	SHRQ         $0x02, BX
 	CMPQ         BX, $0x00
 	JE           l2
 
@@ -18800,24 +20104,24 @@ l1:
 	VBROADCASTSD (DI), Z1
 	VSUBPD       (SI), Z1, Z1
 	VMULPD       Z1, Z1, Z1
-	VMOVUPD      64(SI), Z5
-	VRSQRT14PD   Z5, Z3
-	VMULPD       Z3, Z5, Z5
-	VBROADCASTSD number8_2<>+0(SB), Z7
-	VFNMADD231PD Z3, Z5, Z7
-	VBROADCASTSD number8_3<>+0(SB), Z11
+	VMOVUPD      64(SI), Z9
+	VRSQRT14PD   Z9, Z5
+	VMULPD       Z5, Z9, Z9
+	VBROADCASTSD number8_2<>+0(SB), Z13
+	VFNMADD231PD Z5, Z9, Z13
+	VBROADCASTSD number8_3<>+0(SB), Z19
 	VBROADCASTSD number8_4<>+0(SB), Z0
-	VFMADD213PD  Z0, Z7, Z11
+	VFMADD213PD  Z0, Z13, Z19
 	VBROADCASTSD number8_0<>+0(SB), Z0
-	VFMADD213PD  Z0, Z7, Z11
-	VMULPD       Z3, Z7, Z7
-	VFMADD231PD  Z11, Z7, Z3
-	VMULPD       Z9, Z3, Z3
-	VMULPD       Z3, Z3, Z5
+	VFMADD213PD  Z0, Z13, Z19
+	VMULPD       Z5, Z13, Z13
+	VFMADD231PD  Z19, Z13, Z5
+	VMULPD       Z17, Z5, Z5
+	VMULPD       Z5, Z5, Z9
 	VBROADCASTSD number8_5<>+0(SB), Z0
-	VFMADD213PD  Z0, Z1, Z5
+	VFMADD213PD  Z0, Z1, Z9
 	VBROADCASTSD number8_6<>+0(SB), Z0
-	VMULPD       Z0, Z3, Z3
+	VMULPD       Z0, Z5, Z5
 	MOVWQZX      14(CX), DI
 	MOVQ         windows_base+24(FP), R8
 	IMUL3Q       $0x000000c0, DI, DI
@@ -18829,75 +20133,171 @@ l1:
 	VBROADCASTSD (R8), Z2
 	VSUBPD       (DI), Z2, Z2
 	VMULPD       Z2, Z2, Z2
-	VMOVUPD      64(DI), Z6
-	VRSQRT14PD   Z6, Z4
-	VMULPD       Z4, Z6, Z6
-	VBROADCASTSD number8_2<>+0(SB), Z8
-	VFNMADD231PD Z4, Z6, Z8
-	VBROADCASTSD number8_3<>+0(SB), Z11
+	VMOVUPD      64(DI), Z10
+	VRSQRT14PD   Z10, Z6
+	VMULPD       Z6, Z10, Z10
+	VBROADCASTSD number8_2<>+0(SB), Z14
+	VFNMADD231PD Z6, Z10, Z14
+	VBROADCASTSD number8_3<>+0(SB), Z19
 	VBROADCASTSD number8_4<>+0(SB), Z0
-	VFMADD213PD  Z0, Z8, Z11
+	VFMADD213PD  Z0, Z14, Z19
 	VBROADCASTSD number8_0<>+0(SB), Z0
-	VFMADD213PD  Z0, Z8, Z11
-	VMULPD       Z4, Z8, Z8
-	VFMADD231PD  Z11, Z8, Z4
-	VMULPD       Z9, Z4, Z4
-	VMULPD       Z4, Z4, Z6
+	VFMADD213PD  Z0, Z14, Z19
+	VMULPD       Z6, Z14, Z14
+	VFMADD231PD  Z19, Z14, Z6
+	VMULPD       Z17, Z6, Z6
+	VMULPD       Z6, Z6, Z10
 	VBROADCASTSD number8_5<>+0(SB), Z0
-	VFMADD213PD  Z0, Z2, Z6
+	VFMADD213PD  Z0, Z2, Z10
 	VBROADCASTSD number8_6<>+0(SB), Z0
-	VMULPD       Z0, Z4, Z4
-	VBROADCASTSD number8_7<>+0(SB), Z7
-	VBROADCASTSD number8_7<>+0(SB), Z8
-	VBROADCASTSD number8_8<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_9<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_10<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_11<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_12<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_13<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_14<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_15<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_16<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD number8_17<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VFMADD213PD  Z10, Z6, Z8
-	VMULPD       Z7, Z7, Z7
-	VMULPD       Z8, Z8, Z8
-	VMULPD       Z7, Z7, Z7
-	VMULPD       Z8, Z8, Z8
-	VMULPD       Z7, Z7, Z7
-	VMULPD       Z8, Z8, Z8
-	VMULPD       Z7, Z7, Z7
-	VMULPD       Z8, Z8, Z8
-	VMULPD       Z3, Z7, Z7
+	VMULPD       Z0, Z6, Z6
+	MOVWQZX      22(CX), R8
+	MOVQ         windows_base+24(FP), R9
+	IMUL3Q       $0x000000c0, R8, R8
+	ADDQ         R9, R8
+	MOVBQZX      17(CX), R9
+	MOVQ         omegas_base+48(FP), R10
+	SHLQ         $0x03, R9
+	ADDQ         R10, R9
+	VBROADCASTSD (R9), Z3
+	VSUBPD       (R8), Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VMOVUPD      64(R8), Z11
+	VRSQRT14PD   Z11, Z7
+	VMULPD       Z7, Z11, Z11
+	VBROADCASTSD number8_2<>+0(SB), Z15
+	VFNMADD231PD Z7, Z11, Z15
+	VBROADCASTSD number8_3<>+0(SB), Z19
+	VBROADCASTSD number8_4<>+0(SB), Z0
+	VFMADD213PD  Z0, Z15, Z19
+	VBROADCASTSD number8_0<>+0(SB), Z0
+	VFMADD213PD  Z0, Z15, Z19
+	VMULPD       Z7, Z15, Z15
+	VFMADD231PD  Z19, Z15, Z7
+	VMULPD       Z17, Z7, Z7
+	VMULPD       Z7, Z7, Z11
+	VBROADCASTSD number8_5<>+0(SB), Z0
+	VFMADD213PD  Z0, Z3, Z11
+	VBROADCASTSD number8_6<>+0(SB), Z0
+	VMULPD       Z0, Z7, Z7
+	MOVWQZX      30(CX), R9
+	MOVQ         windows_base+24(FP), R10
+	IMUL3Q       $0x000000c0, R9, R9
+	ADDQ         R10, R9
+	MOVBQZX      25(CX), R10
+	MOVQ         omegas_base+48(FP), R11
+	SHLQ         $0x03, R10
+	ADDQ         R11, R10
+	VBROADCASTSD (R10), Z4
+	VSUBPD       (R9), Z4, Z4
+	VMULPD       Z4, Z4, Z4
+	VMOVUPD      64(R9), Z12
+	VRSQRT14PD   Z12, Z8
+	VMULPD       Z8, Z12, Z12
+	VBROADCASTSD number8_2<>+0(SB), Z16
+	VFNMADD231PD Z8, Z12, Z16
+	VBROADCASTSD number8_3<>+0(SB), Z19
+	VBROADCASTSD number8_4<>+0(SB), Z0
+	VFMADD213PD  Z0, Z16, Z19
+	VBROADCASTSD number8_0<>+0(SB), Z0
+	VFMADD213PD  Z0, Z16, Z19
+	VMULPD       Z8, Z16, Z16
+	VFMADD231PD  Z19, Z16, Z8
+	VMULPD       Z17, Z8, Z8
+	VMULPD       Z8, Z8, Z12
+	VBROADCASTSD number8_5<>+0(SB), Z0
+	VFMADD213PD  Z0, Z4, Z12
+	VBROADCASTSD number8_6<>+0(SB), Z0
+	VMULPD       Z0, Z8, Z8
+	VBROADCASTSD number8_7<>+0(SB), Z13
+	VBROADCASTSD number8_7<>+0(SB), Z14
+	VBROADCASTSD number8_7<>+0(SB), Z15
+	VBROADCASTSD number8_7<>+0(SB), Z16
+	VBROADCASTSD number8_8<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_9<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_10<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_11<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_12<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_13<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_14<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_15<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_16<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VBROADCASTSD number8_17<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VFMADD213PD  Z18, Z10, Z14
+	VFMADD213PD  Z18, Z11, Z15
+	VFMADD213PD  Z18, Z12, Z16
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z14, Z14, Z14
+	VMULPD       Z15, Z15, Z15
+	VMULPD       Z16, Z16, Z16
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z14, Z14, Z14
+	VMULPD       Z15, Z15, Z15
+	VMULPD       Z16, Z16, Z16
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z14, Z14, Z14
+	VMULPD       Z15, Z15, Z15
+	VMULPD       Z16, Z16, Z16
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z14, Z14, Z14
+	VMULPD       Z15, Z15, Z15
+	VMULPD       Z16, Z16, Z16
+	VMULPD       Z5, Z13, Z13
 	VCMPPD       $0x11, 64(SI), Z1, K1
-	VMOVAPD.Z    Z7, K1, Z7
-	VMOVUPD      Z7, (AX)
-	VMULPD       Z4, Z8, Z8
+	VMOVAPD.Z    Z13, K1, Z13
+	VMOVUPD      Z13, (AX)
+	VMULPD       Z6, Z14, Z14
 	VCMPPD       $0x11, 64(DI), Z2, K1
-	VMOVAPD.Z    Z8, K1, Z8
-	VMOVUPD      Z8, 64(AX)
-	ADDQ         $+128, AX
-	ADDQ         $+16, CX
-	ADDQ         $-2, DX
+	VMOVAPD.Z    Z14, K1, Z14
+	VMOVUPD      Z14, 64(AX)
+	VMULPD       Z7, Z15, Z15
+	VCMPPD       $0x11, 64(R8), Z3, K1
+	VMOVAPD.Z    Z15, K1, Z15
+	VMOVUPD      Z15, 128(AX)
+	VMULPD       Z8, Z16, Z16
+	VCMPPD       $0x11, 64(R9), Z4, K1
+	VMOVAPD.Z    Z16, K1, Z16
+	VMOVUPD      Z16, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+32, CX
+	ADDQ         $-4, DX
 	DECQ         BX
 	JNE          l1
 
@@ -18917,53 +20317,53 @@ l3:
 	VBROADCASTSD (SI), Z1
 	VSUBPD       (BX), Z1, Z1
 	VMULPD       Z1, Z1, Z1
-	VMOVUPD      64(BX), Z5
-	VRSQRT14PD   Z5, Z3
-	VMULPD       Z3, Z5, Z5
-	VBROADCASTSD number8_2<>+0(SB), Z7
-	VFNMADD231PD Z3, Z5, Z7
-	VBROADCASTSD number8_3<>+0(SB), Z11
+	VMOVUPD      64(BX), Z9
+	VRSQRT14PD   Z9, Z5
+	VMULPD       Z5, Z9, Z9
+	VBROADCASTSD number8_2<>+0(SB), Z13
+	VFNMADD231PD Z5, Z9, Z13
+	VBROADCASTSD number8_3<>+0(SB), Z19
 	VBROADCASTSD number8_4<>+0(SB), Z0
-	VFMADD213PD  Z0, Z7, Z11
+	VFMADD213PD  Z0, Z13, Z19
 	VBROADCASTSD number8_0<>+0(SB), Z0
-	VFMADD213PD  Z0, Z7, Z11
-	VMULPD       Z3, Z7, Z7
-	VFMADD231PD  Z11, Z7, Z3
-	VMULPD       Z9, Z3, Z3
-	VMULPD       Z3, Z3, Z5
+	VFMADD213PD  Z0, Z13, Z19
+	VMULPD       Z5, Z13, Z13
+	VFMADD231PD  Z19, Z13, Z5
+	VMULPD       Z17, Z5, Z5
+	VMULPD       Z5, Z5, Z9
 	VBROADCASTSD number8_5<>+0(SB), Z0
-	VFMADD213PD  Z0, Z1, Z5
+	VFMADD213PD  Z0, Z1, Z9
 	VBROADCASTSD number8_6<>+0(SB), Z0
-	VMULPD       Z0, Z3, Z3
-	VBROADCASTSD number8_7<>+0(SB), Z7
-	VBROADCASTSD number8_8<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_9<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_10<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_11<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_12<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_13<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_14<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_15<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_16<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VBROADCASTSD number8_17<>+0(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
-	VMULPD       Z7, Z7, Z7
-	VMULPD       Z7, Z7, Z7
-	VMULPD       Z7, Z7, Z7
-	VMULPD       Z7, Z7, Z7
-	VMULPD       Z3, Z7, Z7
+	VMULPD       Z0, Z5, Z5
+	VBROADCASTSD number8_7<>+0(SB), Z13
+	VBROADCASTSD number8_8<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_9<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_10<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_11<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_12<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_13<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_14<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_15<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_16<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VBROADCASTSD number8_17<>+0(SB), Z18
+	VFMADD213PD  Z18, Z9, Z13
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z5, Z13, Z13
 	VCMPPD       $0x11, 64(BX), Z1, K1
-	VMOVAPD.Z    Z7, K1, Z7
-	VMOVUPD      Z7, (AX)
+	VMOVAPD.Z    Z13, K1, Z13
+	VMOVUPD      Z13, (AX)
 	ADDQ         $+64, AX
 	ADDQ         $+8, CX
 	DECQ         DX
@@ -19021,300 +20421,645 @@ GLOBL number8_16<>(SB), RODATA|NOPTR, $8
 DATA number8_17<>+0(SB)/8, $(0.8225775623986646)
 GLOBL number8_17<>(SB), RODATA|NOPTR, $8
 
-// func bundleTetrahedra8(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, one [][32]float64, two [][32]float64, starts []int, aheadOne int, aheadTwo int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·bundleTetrahedra8(SB), NOSPLIT, $0-208
-	MOVQ deltas_base+0(FP), AX
-	MOVQ list_base+96(FP), CX
-	MOVQ list_len+104(FP), DX
-	CMPQ DX, $0x00
-	JE   l2
+// func bundleTetrahedra8(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, records []float64, starts []int, mirrored bool, room []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bundleTetrahedra8(SB), NOSPLIT, $0-200
+	MOVQ   room_base+176(FP), AX
+	ADDQ   $+1280, AX
+	VXORPD Z1, Z1, Z1
+	MOVQ   deltas_base+0(FP), CX
+	MOVQ   starts_base+144(FP), DX
+	MOVQ   list_base+96(FP), BX
+	MOVQ   list_len+104(FP), SI
+	CMPQ   SI, $0x00
+	JE     l2
 
 l1:
-	VXORPD  Z1, Z1, Z1
-	VMOVUPD Z1, (AX)
-	MOVWQZX 6(CX), BX
-	MOVQ    windows_base+24(FP), SI
-	IMUL3Q  $0x000000c0, BX, BX
-	ADDQ    SI, BX
-	MOVBQZX (CX), SI
-	TESTQ   SI, SI
-	JE      l3
+	VMOVUPD      Z1, (CX)
+	MOVQ         room_base+176(FP), DI
+	MOVWQZX      6(BX), R8
+	MOVQ         windows_base+24(FP), R9
+	IMUL3Q       $0x000000c0, R8, R8
+	ADDQ         R9, R8
+	VMOVUPD      128(R8), Z2
+	MOVBQZX      1(BX), R8
+	MOVQ         omegas_base+48(FP), R9
+	SHLQ         $0x03, R8
+	ADDQ         R9, R8
+	VBROADCASTSD (R8), Z0
+	VSUBPD       Z0, Z2, Z2
+	VMOVUPD      Z2, (DI)
+	MOVBQZX      4(BX), R8
+	MOVQ         channels_base+72(FP), R9
+	IMUL3Q       $0x00000180, R8, R8
+	ADDQ         R9, R8
+	MOVBQZX      (BX), R9
+	TESTQ        R9, R9
+	JE           l3
 
 l4:
-	BSFQ            SI, DI
-	BTRQ            DI, SI
-	SHLQ            $0x03, DI
-	MOVQ            BX, R8
-	ADDQ            DI, R8
-	VBROADCASTSD    128(R8), Z2
-	MOVBQZX         1(CX), R8
-	MOVQ            omegas_base+48(FP), R9
-	SHLQ            $0x03, R8
-	ADDQ            R9, R8
-	VBROADCASTSD    (R8), Z0
-	VSUBPD          Z0, Z2, Z2
-	MOVBQZX         4(CX), R8
-	MOVQ            channels_base+72(FP), R9
-	IMUL3Q          $0x00000140, R8, R8
-	ADDQ            R9, R8
-	VBROADCASTSD    128(R8), Z3
-	VBROADCASTSD    192(R8), Z4
-	MOVQ            starts_base+168(FP), R8
-	ADDQ            DI, R8
-	MOVQ            (R8), R9
-	MOVBQZX         2(CX), R10
-	ADDQ            R10, R9
-	MOVQ            one_base+120(FP), R10
-	SHLQ            $0x08, R9
-	ADDQ            R10, R9
-	MOVQ            aheadOne+192(FP), R10
-	SHLQ            $0x08, R10
-	ADDQ            R9, R10
-	PREFETCHT1      (R10)
-	PREFETCHT1      64(R10)
-	PREFETCHT1      128(R10)
-	PREFETCHT1      192(R10)
-	MOVQ            64(R8), R8
-	MOVBQZX         3(CX), R10
-	ADDQ            R10, R8
-	MOVQ            two_base+144(FP), R10
-	SHLQ            $0x08, R8
-	ADDQ            R10, R8
-	MOVQ            aheadTwo+200(FP), R10
-	SHLQ            $0x08, R10
-	ADDQ            R8, R10
-	PREFETCHT1      (R10)
-	PREFETCHT1      64(R10)
-	PREFETCHT1      128(R10)
-	PREFETCHT1      192(R10)
-	VXORPD          Z1, Z1, Z1
-	VBROADCASTSD    number8_18<>+0(SB), Z5
-	VBROADCASTSD    number8_2<>+0(SB), Z6
-	VCMPPD          $0x11, Z1, Z2, K1
-	VMOVAPD         Z6, K1, Z5
-	VMULPD          Z5, Z3, Z3
-	VMULPD          Z5, Z4, Z4
-	VSUBPD          Z2, Z1, Z5
-	VMAXPD          Z5, Z2, Z2
-	VBROADCASTF64X4 (R9), Z8
-	VBROADCASTF64X4 (R8), Z5
-	VMULPD          Z4, Z5, Z5
-	VFMADD231PD     Z3, Z8, Z5
-	VBROADCASTF64X4 32(R9), Z8
-	VBROADCASTF64X4 32(R8), Z6
-	VMULPD          Z4, Z6, Z6
-	VFMADD231PD     Z3, Z8, Z6
-	VMOVUPD         128(R9), Z8
-	VMOVUPD         128(R8), Z7
-	VMULPD          Z4, Z7, Z7
-	VFMADD231PD     Z3, Z8, Z7
-	VBROADCASTF64X4 (R9), Z17
-	VBROADCASTF64X4 (R8), Z14
-	VMULPD          Z4, Z14, Z14
-	VFMADD231PD     Z3, Z17, Z14
-	VBROADCASTF64X4 64(R9), Z17
-	VBROADCASTF64X4 64(R8), Z15
-	VMULPD          Z4, Z15, Z15
-	VFMADD231PD     Z3, Z17, Z15
-	VMOVUPD         160(R9), Z17
-	VMOVUPD         160(R8), Z16
-	VMULPD          Z4, Z16, Z16
-	VFMADD231PD     Z3, Z17, Z16
-	VBROADCASTF64X4 (R9), Z26
-	VBROADCASTF64X4 (R8), Z23
-	VMULPD          Z4, Z23, Z23
-	VFMADD231PD     Z3, Z26, Z23
-	VBROADCASTF64X4 96(R9), Z26
-	VBROADCASTF64X4 96(R8), Z24
-	VMULPD          Z4, Z24, Z24
-	VFMADD231PD     Z3, Z26, Z24
-	VMOVUPD         192(R9), Z26
-	VMOVUPD         192(R8), Z25
-	VMULPD          Z4, Z25, Z25
-	VFMADD231PD     Z3, Z26, Z25
-	VMINPD          Z6, Z5, Z9
-	VMINPD          Z15, Z14, Z18
-	VMINPD          Z24, Z23, Z27
-	VMAXPD          Z6, Z5, Z10
-	VMAXPD          Z15, Z14, Z19
-	VMAXPD          Z24, Z23, Z28
-	VMINPD          Z7, Z9, Z5
-	VMINPD          Z16, Z18, Z14
-	VMINPD          Z25, Z27, Z23
-	VMAXPD          Z7, Z9, Z9
-	VMAXPD          Z16, Z18, Z18
-	VMAXPD          Z25, Z27, Z27
-	VMINPD          Z10, Z9, Z6
-	VMINPD          Z19, Z18, Z15
-	VMINPD          Z28, Z27, Z24
-	VMAXPD          Z10, Z9, Z7
-	VMAXPD          Z19, Z18, Z16
-	VMAXPD          Z28, Z27, Z25
-	VSUBPD          Z2, Z7, Z8
-	VSUBPD          Z2, Z16, Z17
-	VSUBPD          Z2, Z25, Z26
-	VSUBPD          Z2, Z6, Z11
-	VSUBPD          Z2, Z15, Z20
-	VSUBPD          Z2, Z24, Z29
-	VMULPD          Z7, Z11, Z11
-	VMULPD          Z16, Z20, Z20
-	VMULPD          Z25, Z29, Z29
-	VMULPD          Z6, Z8, Z9
-	VMULPD          Z15, Z17, Z18
-	VMULPD          Z24, Z26, Z27
-	VADDPD          Z11, Z9, Z9
-	VADDPD          Z20, Z18, Z18
-	VADDPD          Z29, Z27, Z27
-	VMULPD          Z7, Z6, Z13
-	VMULPD          Z16, Z15, Z22
-	VMULPD          Z25, Z24, Z31
-	VSUBPD          Z2, Z5, Z10
-	VSUBPD          Z2, Z14, Z19
-	VSUBPD          Z2, Z23, Z28
-	VMULPD          Z13, Z10, Z12
-	VMULPD          Z22, Z19, Z21
-	VMULPD          Z31, Z28, Z30
-	VFMADD231PD     Z9, Z5, Z12
-	VFMADD231PD     Z18, Z14, Z21
-	VFMADD231PD     Z27, Z23, Z30
-	VMULPD          Z2, Z12, Z12
-	VMULPD          Z2, Z21, Z21
-	VMULPD          Z2, Z30, Z30
-	VMULPD          Z2, Z12, Z12
-	VMULPD          Z2, Z21, Z21
-	VMULPD          Z2, Z30, Z30
-	VMULPD          Z11, Z11, Z11
-	VMULPD          Z20, Z20, Z20
-	VMULPD          Z29, Z29, Z29
-	VMULPD          Z10, Z11, Z11
-	VMULPD          Z19, Z20, Z20
-	VMULPD          Z28, Z29, Z29
-	VSUBPD          Z5, Z6, Z10
-	VSUBPD          Z14, Z15, Z19
-	VSUBPD          Z23, Z24, Z28
-	VMULPD          Z8, Z9, Z9
-	VMULPD          Z17, Z18, Z18
-	VMULPD          Z26, Z27, Z27
-	VMULPD          Z2, Z9, Z9
-	VMULPD          Z2, Z18, Z18
-	VMULPD          Z2, Z27, Z27
-	VMULPD          Z10, Z9, Z9
-	VMULPD          Z19, Z18, Z18
-	VMULPD          Z28, Z27, Z27
-	VSUBPD          Z11, Z9, Z9
-	VSUBPD          Z20, Z18, Z18
-	VSUBPD          Z29, Z27, Z27
-	VSUBPD          Z5, Z7, Z11
-	VSUBPD          Z14, Z16, Z20
-	VSUBPD          Z23, Z25, Z29
-	VMULPD          Z13, Z13, Z13
-	VMULPD          Z22, Z22, Z22
-	VMULPD          Z31, Z31, Z31
-	VMULPD          Z11, Z10, Z10
-	VMULPD          Z20, Z19, Z19
-	VMULPD          Z29, Z28, Z28
-	VMULPD          Z13, Z10, Z10
-	VMULPD          Z22, Z19, Z19
-	VMULPD          Z31, Z28, Z28
-	VMULPD          Z5, Z13, Z13
-	VMULPD          Z14, Z22, Z22
-	VMULPD          Z23, Z31, Z31
-	VMULPD          Z5, Z13, Z13
-	VMULPD          Z14, Z22, Z22
-	VMULPD          Z23, Z31, Z31
-	VCMPPD          $0x11, Z5, Z2, K1
-	VMOVAPD         Z12, K1, Z9
-	VMOVAPD         Z13, K1, Z10
-	VMOVUPD         Z9, Z12
-	VMOVUPD         Z10, Z13
-	VCMPPD          $0x11, Z14, Z2, K1
-	VMOVAPD         Z21, K1, Z18
-	VMOVAPD         Z22, K1, Z19
-	VMOVUPD         Z18, Z21
-	VMOVUPD         Z19, Z22
-	VCMPPD          $0x11, Z23, Z2, K1
-	VMOVAPD         Z30, K1, Z27
-	VMOVAPD         Z31, K1, Z28
-	VMOVUPD         Z27, Z30
-	VMOVUPD         Z28, Z31
-	VMULPD          Z8, Z8, Z9
-	VMULPD          Z17, Z17, Z18
-	VMULPD          Z26, Z26, Z27
-	VMULPD          Z8, Z9, Z9
-	VMULPD          Z17, Z18, Z18
-	VMULPD          Z26, Z27, Z27
-	VSUBPD          Z6, Z7, Z10
-	VSUBPD          Z15, Z16, Z19
-	VSUBPD          Z24, Z25, Z28
-	VMULPD          Z7, Z7, Z5
-	VMULPD          Z16, Z16, Z14
-	VMULPD          Z25, Z25, Z23
-	VMULPD          Z11, Z10, Z10
-	VMULPD          Z20, Z19, Z19
-	VMULPD          Z29, Z28, Z28
-	VMULPD          Z5, Z10, Z10
-	VMULPD          Z14, Z19, Z19
-	VMULPD          Z23, Z28, Z28
-	VCMPPD          $0x11, Z6, Z2, K1
-	VMOVAPD         Z12, K1, Z9
-	VMOVAPD         Z13, K1, Z10
-	VMOVUPD         Z9, Z12
-	VMOVUPD         Z10, Z13
-	VCMPPD          $0x11, Z15, Z2, K1
-	VMOVAPD         Z21, K1, Z18
-	VMOVAPD         Z22, K1, Z19
-	VMOVUPD         Z18, Z21
-	VMOVUPD         Z19, Z22
-	VCMPPD          $0x11, Z24, Z2, K1
-	VMOVAPD         Z30, K1, Z27
-	VMOVAPD         Z31, K1, Z28
-	VMOVUPD         Z27, Z30
-	VMOVUPD         Z28, Z31
-	VDIVPD          Z13, Z12, Z12
-	VDIVPD          Z22, Z21, Z21
-	VDIVPD          Z31, Z30, Z30
-	VMAXPD          Z7, Z11, Z11
-	VMAXPD          Z16, Z20, Z20
-	VMAXPD          Z25, Z29, Z29
-	VCMPPD          $0x11, Z7, Z2, K1
-	VMOVAPD.Z       Z12, K1, Z12
-	VBROADCASTSD    number8_19<>+0(SB), Z9
-	VCMPPD          $0x11, Z11, Z9, K1
-	VMOVAPD.Z       Z12, K1, Z12
-	VADDPD          Z12, Z1, Z1
-	VCMPPD          $0x11, Z16, Z2, K1
-	VMOVAPD.Z       Z21, K1, Z21
-	VBROADCASTSD    number8_19<>+0(SB), Z18
-	VCMPPD          $0x11, Z20, Z18, K1
-	VMOVAPD.Z       Z21, K1, Z21
-	VADDPD          Z21, Z1, Z1
-	VCMPPD          $0x11, Z25, Z2, K1
-	VMOVAPD.Z       Z30, K1, Z30
-	VBROADCASTSD    number8_19<>+0(SB), Z27
-	VCMPPD          $0x11, Z29, Z27, K1
-	VMOVAPD.Z       Z30, K1, Z30
-	VADDPD          Z30, Z1, Z1
-	VBROADCASTSD    number8_20<>+0(SB), Z0
-	VMULPD          Z0, Z1, Z1
-	MOVQ            AX, R8
-	ADDQ            DI, R8
-	VEXTRACTF64X4   $0x01, Z1, Y0
-	VADDPD          Y0, Y1, Y1
-	VEXTRACTF128    $0x01, Y1, X0
-	VADDPD          X0, X1, X1
-	VHADDPD         X1, X1, X1
-	VMOVSD          X1, (R8)
-	TESTQ           SI, SI
-	JNE             l4
+	BSFQ    R9, R10
+	BTRQ    R10, R9
+	SHLQ    $0x03, R10
+	MOVQ    DX, R11
+	ADDQ    R10, R11
+	MOVQ    (R11), R11
+	MOVBQZX 2(BX), R12
+	ADDQ    R12, R11
+	MOVQ    records_base+120(FP), R12
+	SHLQ    $0x07, R11
+	ADDQ    R12, R11
+	MOVQ    R11, (AX)
+	MOVQ    DX, R11
+	ADDQ    R10, R11
+	MOVQ    64(R11), R11
+	MOVBQZX 3(BX), R12
+	ADDQ    R12, R11
+	MOVQ    records_base+120(FP), R12
+	SHLQ    $0x07, R11
+	ADDQ    R12, R11
+	MOVQ    R11, 8(AX)
+	MOVQ    DI, R11
+	ADDQ    R10, R11
+	MOVQ    (R11), R11
+	ADDQ    CX, R10
+	MOVQ    R11, (R10)
+	MOVQ    R10, 16(AX)
+	MOVQ    R8, 24(AX)
+	ADDQ    $+32, AX
+	TESTQ   R9, R9
+	JNE     l4
 
 l3:
-	ADDQ $+64, AX
-	ADDQ $+8, CX
-	DECQ DX
+	ADDQ $+64, CX
+	ADDQ $+8, BX
+	DECQ SI
 	JNE  l1
 
 l2:
+	MOVQ    $+64, CX
+	MOVBQZX mirrored+168(FP), DX
+	SHLQ    $0x06, DX
+	SUBQ    DX, CX
+	MOVQ    room_base+176(FP), DX
+	MOVQ    room_base+176(FP), BX
+	ADDQ    $+1280, BX
+	MOVQ    $+3394200985601281, SI
+	MOVQ    SI, 1152(DX)
+	MOVQ    $+2822463528963331, SI
+	MOVQ    SI, 1160(DX)
+	MOVQ    $+2549776055534849, SI
+	MOVQ    SI, 1168(DX)
+	MOVQ    $+3103938505739523, SI
+	MOVQ    SI, 1176(DX)
+	MOVQ    $+2548676543907329, SI
+	MOVQ    SI, 1184(DX)
+	MOVQ    $+3111635087132163, SI
+	MOVQ    SI, 1192(DX)
+	MOVQ    $+3111626497197569, SI
+	MOVQ    SI, 1200(DX)
+	MOVQ    $+2548685133841923, SI
+	MOVQ    SI, 1208(DX)
+	MOVQ    $+3101730892547841, SI
+	MOVQ    SI, 1216(DX)
+	MOVQ    $+2547585622216451, SI
+	MOVQ    SI, 1224(DX)
+	MOVQ    $+3383205869324033, SI
+	MOVQ    SI, 1232(DX)
+	MOVQ    $+2829060598730499, SI
+	MOVQ    SI, 1240(DX)
+	MOVQ    -32(AX), SI
+	MOVQ    SI, (AX)
+	MOVQ    -24(AX), SI
+	MOVQ    SI, 8(AX)
+	MOVQ    -16(AX), SI
+	MOVQ    SI, 16(AX)
+	MOVQ    -8(AX), SI
+	MOVQ    SI, 24(AX)
+	MOVQ    (AX), SI
+	MOVQ    SI, 32(AX)
+	MOVQ    8(AX), SI
+	MOVQ    SI, 40(AX)
+	MOVQ    16(AX), SI
+	MOVQ    SI, 48(AX)
+	MOVQ    24(AX), SI
+	MOVQ    SI, 56(AX)
+	MOVQ    32(AX), SI
+	MOVQ    SI, 64(AX)
+	MOVQ    40(AX), SI
+	MOVQ    SI, 72(AX)
+	MOVQ    48(AX), SI
+	MOVQ    SI, 80(AX)
+	MOVQ    56(AX), SI
+	MOVQ    SI, 88(AX)
+	MOVQ    64(AX), SI
+	MOVQ    SI, 96(AX)
+	MOVQ    72(AX), SI
+	MOVQ    SI, 104(AX)
+	MOVQ    80(AX), SI
+	MOVQ    SI, 112(AX)
+	MOVQ    88(AX), SI
+	MOVQ    SI, 120(AX)
+	MOVQ    96(AX), SI
+	MOVQ    SI, 128(AX)
+	MOVQ    104(AX), SI
+	MOVQ    SI, 136(AX)
+	MOVQ    112(AX), SI
+	MOVQ    SI, 144(AX)
+	MOVQ    120(AX), SI
+	MOVQ    SI, 152(AX)
+	MOVQ    128(AX), SI
+	MOVQ    SI, 160(AX)
+	MOVQ    136(AX), SI
+	MOVQ    SI, 168(AX)
+	MOVQ    144(AX), SI
+	MOVQ    SI, 176(AX)
+	MOVQ    152(AX), SI
+	MOVQ    SI, 184(AX)
+	MOVQ    160(AX), SI
+	MOVQ    SI, 192(AX)
+	MOVQ    168(AX), SI
+	MOVQ    SI, 200(AX)
+	MOVQ    176(AX), SI
+	MOVQ    SI, 208(AX)
+	MOVQ    184(AX), SI
+	MOVQ    SI, 216(AX)
+	ADDQ    $+224, AX
+	SUBQ    BX, AX
+	SHRQ    $0x08, AX
+	CMPQ    AX, $0x00
+	JE      l6
+
+l5:
+	MOVQ         16(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1024(DX)
+	MOVQ         48(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1032(DX)
+	MOVQ         80(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1040(DX)
+	MOVQ         112(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1048(DX)
+	MOVQ         144(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1056(DX)
+	MOVQ         176(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1064(DX)
+	MOVQ         208(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1072(DX)
+	MOVQ         240(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1080(DX)
+	MOVQ         CX, SI
+	ADDQ         $+0, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         (BX), DI
+	VMULPD       (DI), Z3, Z5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         32(BX), DI
+	VMULPD       (DI), Z3, Z6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         64(BX), DI
+	VMULPD       (DI), Z3, Z7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         96(BX), DI
+	VMULPD       (DI), Z3, Z8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z8
+	MOVQ         152(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         128(BX), DI
+	VMULPD       (DI), Z3, Z9
+	MOVQ         136(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z9
+	MOVQ         184(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         160(BX), DI
+	VMULPD       (DI), Z3, Z10
+	MOVQ         168(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z10
+	MOVQ         216(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         192(BX), DI
+	VMULPD       (DI), Z3, Z11
+	MOVQ         200(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z11
+	MOVQ         248(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         224(BX), DI
+	VMULPD       (DI), Z3, Z12
+	MOVQ         232(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z12
+	VUNPCKLPD    Z6, Z5, Z13
+	VUNPCKHPD    Z6, Z5, Z14
+	VUNPCKLPD    Z8, Z7, Z15
+	VUNPCKHPD    Z8, Z7, Z16
+	VUNPCKLPD    Z10, Z9, Z17
+	VUNPCKHPD    Z10, Z9, Z18
+	VUNPCKLPD    Z12, Z11, Z19
+	VUNPCKHPD    Z12, Z11, Z20
+	VSHUFF64X2   $0x88, Z15, Z13, Z5
+	VSHUFF64X2   $0x88, Z16, Z14, Z6
+	VSHUFF64X2   $0x88, Z19, Z17, Z7
+	VSHUFF64X2   $0x88, Z20, Z18, Z8
+	VSHUFF64X2   $0xdd, Z15, Z13, Z9
+	VSHUFF64X2   $0xdd, Z16, Z14, Z10
+	VSHUFF64X2   $0xdd, Z19, Z17, Z11
+	VSHUFF64X2   $0xdd, Z20, Z18, Z12
+	VSHUFF64X2   $0x88, Z7, Z5, Z13
+	VSHUFF64X2   $0x88, Z8, Z6, Z14
+	VSHUFF64X2   $0x88, Z11, Z9, Z15
+	VSHUFF64X2   $0x88, Z12, Z10, Z16
+	VSHUFF64X2   $0xdd, Z7, Z5, Z17
+	VSHUFF64X2   $0xdd, Z8, Z6, Z18
+	VSHUFF64X2   $0xdd, Z11, Z9, Z19
+	VSHUFF64X2   $0xdd, Z12, Z10, Z20
+	VMOVUPD      1024(DX), Z2
+	VXORPD       Z1, Z1, Z1
+	VCMPPD       $0x11, Z1, Z2, K1
+	VBROADCASTSD number8_18<>+0(SB), Z3
+	VBROADCASTSD number8_2<>+0(SB), Z4
+	VMOVAPD      Z4, K1, Z3
+	VMULPD       Z3, Z13, Z13
+	VMOVUPD      Z13, (DX)
+	VMULPD       Z3, Z14, Z14
+	VMOVUPD      Z14, 64(DX)
+	VMULPD       Z3, Z15, Z15
+	VMOVUPD      Z15, 128(DX)
+	VMULPD       Z3, Z16, Z16
+	VMOVUPD      Z16, 192(DX)
+	VMULPD       Z3, Z17, Z17
+	VMOVUPD      Z17, 256(DX)
+	VMULPD       Z3, Z18, Z18
+	VMOVUPD      Z18, 320(DX)
+	VMULPD       Z3, Z19, Z19
+	VMOVUPD      Z19, 384(DX)
+	VMULPD       Z3, Z20, Z20
+	VMOVUPD      Z20, 448(DX)
+	MOVQ         CX, SI
+	NEGQ         SI
+	ADDQ         $+64, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         (BX), DI
+	VMULPD       64(DI), Z3, Z5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         32(BX), DI
+	VMULPD       64(DI), Z3, Z6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         64(BX), DI
+	VMULPD       64(DI), Z3, Z7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         96(BX), DI
+	VMULPD       64(DI), Z3, Z8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z8
+	MOVQ         152(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         128(BX), DI
+	VMULPD       64(DI), Z3, Z9
+	MOVQ         136(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z9
+	MOVQ         184(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         160(BX), DI
+	VMULPD       64(DI), Z3, Z10
+	MOVQ         168(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z10
+	MOVQ         216(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         192(BX), DI
+	VMULPD       64(DI), Z3, Z11
+	MOVQ         200(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z11
+	MOVQ         248(BX), DI
+	VBROADCASTSD 128(DI), Z3
+	VBROADCASTSD 192(DI), Z4
+	MOVQ         224(BX), DI
+	VMULPD       64(DI), Z3, Z12
+	MOVQ         232(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z12
+	VUNPCKLPD    Z6, Z5, Z13
+	VUNPCKHPD    Z6, Z5, Z14
+	VUNPCKLPD    Z8, Z7, Z15
+	VUNPCKHPD    Z8, Z7, Z16
+	VUNPCKLPD    Z10, Z9, Z17
+	VUNPCKHPD    Z10, Z9, Z18
+	VUNPCKLPD    Z12, Z11, Z19
+	VUNPCKHPD    Z12, Z11, Z20
+	VSHUFF64X2   $0x88, Z15, Z13, Z5
+	VSHUFF64X2   $0x88, Z16, Z14, Z6
+	VSHUFF64X2   $0x88, Z19, Z17, Z7
+	VSHUFF64X2   $0x88, Z20, Z18, Z8
+	VSHUFF64X2   $0xdd, Z15, Z13, Z9
+	VSHUFF64X2   $0xdd, Z16, Z14, Z10
+	VSHUFF64X2   $0xdd, Z19, Z17, Z11
+	VSHUFF64X2   $0xdd, Z20, Z18, Z12
+	VSHUFF64X2   $0x88, Z7, Z5, Z13
+	VSHUFF64X2   $0x88, Z8, Z6, Z14
+	VSHUFF64X2   $0x88, Z11, Z9, Z15
+	VSHUFF64X2   $0x88, Z12, Z10, Z16
+	VSHUFF64X2   $0xdd, Z7, Z5, Z17
+	VSHUFF64X2   $0xdd, Z8, Z6, Z18
+	VSHUFF64X2   $0xdd, Z11, Z9, Z19
+	VSHUFF64X2   $0xdd, Z12, Z10, Z20
+	VXORPD       Z1, Z1, Z1
+	VCMPPD       $0x11, Z1, Z2, K1
+	VBROADCASTSD number8_18<>+0(SB), Z3
+	VBROADCASTSD number8_2<>+0(SB), Z4
+	VMOVAPD      Z4, K1, Z3
+	VMULPD       Z3, Z13, Z13
+	VMOVUPD      Z13, 512(DX)
+	VMULPD       Z3, Z14, Z14
+	VMOVUPD      Z14, 576(DX)
+	VMULPD       Z3, Z15, Z15
+	VMOVUPD      Z15, 640(DX)
+	VMULPD       Z3, Z16, Z16
+	VMOVUPD      Z16, 704(DX)
+	VMULPD       Z3, Z17, Z17
+	VMOVUPD      Z17, 768(DX)
+	VMULPD       Z3, Z18, Z18
+	VMOVUPD      Z18, 832(DX)
+	VMULPD       Z3, Z19, Z19
+	VMOVUPD      Z19, 896(DX)
+	VMULPD       Z3, Z20, Z20
+	VMOVUPD      Z20, 960(DX)
+	VXORPD       Z1, Z1, Z1
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD       Z1, Z2, Z2
+	VXORPD       Z1, Z1, Z1
+	MOVQ         DX, SI
+	ADDQ         $+1152, SI
+	MOVQ         $+8, DI
+	CMPQ         DI, $0x00
+	JE           l8
+
+l7:
+	MOVBQZX      (SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z5
+	MOVBQZX      1(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z6
+	MOVBQZX      2(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z7
+	MOVBQZX      4(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z14
+	MOVBQZX      5(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z15
+	MOVBQZX      6(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z16
+	MOVBQZX      8(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z23
+	MOVBQZX      9(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z24
+	MOVBQZX      10(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z25
+	VMINPD       Z6, Z5, Z9
+	VMINPD       Z15, Z14, Z18
+	VMINPD       Z24, Z23, Z27
+	VMAXPD       Z6, Z5, Z10
+	VMAXPD       Z15, Z14, Z19
+	VMAXPD       Z24, Z23, Z28
+	VMINPD       Z7, Z9, Z5
+	VMINPD       Z16, Z18, Z14
+	VMINPD       Z25, Z27, Z23
+	VMAXPD       Z7, Z9, Z9
+	VMAXPD       Z16, Z18, Z18
+	VMAXPD       Z25, Z27, Z27
+	VMINPD       Z10, Z9, Z6
+	VMINPD       Z19, Z18, Z15
+	VMINPD       Z28, Z27, Z24
+	VMAXPD       Z10, Z9, Z7
+	VMAXPD       Z19, Z18, Z16
+	VMAXPD       Z28, Z27, Z25
+	VSUBPD       Z2, Z7, Z8
+	VSUBPD       Z2, Z16, Z17
+	VSUBPD       Z2, Z25, Z26
+	VSUBPD       Z2, Z6, Z11
+	VSUBPD       Z2, Z15, Z20
+	VSUBPD       Z2, Z24, Z29
+	VMULPD       Z7, Z11, Z11
+	VMULPD       Z16, Z20, Z20
+	VMULPD       Z25, Z29, Z29
+	VMULPD       Z6, Z8, Z9
+	VMULPD       Z15, Z17, Z18
+	VMULPD       Z24, Z26, Z27
+	VADDPD       Z11, Z9, Z9
+	VADDPD       Z20, Z18, Z18
+	VADDPD       Z29, Z27, Z27
+	VMULPD       Z7, Z6, Z13
+	VMULPD       Z16, Z15, Z22
+	VMULPD       Z25, Z24, Z31
+	VSUBPD       Z2, Z5, Z10
+	VSUBPD       Z2, Z14, Z19
+	VSUBPD       Z2, Z23, Z28
+	VMULPD       Z13, Z10, Z12
+	VMULPD       Z22, Z19, Z21
+	VMULPD       Z31, Z28, Z30
+	VFMADD231PD  Z9, Z5, Z12
+	VFMADD231PD  Z18, Z14, Z21
+	VFMADD231PD  Z27, Z23, Z30
+	VMULPD       Z2, Z12, Z12
+	VMULPD       Z2, Z21, Z21
+	VMULPD       Z2, Z30, Z30
+	VMULPD       Z2, Z12, Z12
+	VMULPD       Z2, Z21, Z21
+	VMULPD       Z2, Z30, Z30
+	VMULPD       Z11, Z11, Z11
+	VMULPD       Z20, Z20, Z20
+	VMULPD       Z29, Z29, Z29
+	VMULPD       Z10, Z11, Z11
+	VMULPD       Z19, Z20, Z20
+	VMULPD       Z28, Z29, Z29
+	VSUBPD       Z5, Z6, Z10
+	VSUBPD       Z14, Z15, Z19
+	VSUBPD       Z23, Z24, Z28
+	VMULPD       Z8, Z9, Z9
+	VMULPD       Z17, Z18, Z18
+	VMULPD       Z26, Z27, Z27
+	VMULPD       Z2, Z9, Z9
+	VMULPD       Z2, Z18, Z18
+	VMULPD       Z2, Z27, Z27
+	VMULPD       Z10, Z9, Z9
+	VMULPD       Z19, Z18, Z18
+	VMULPD       Z28, Z27, Z27
+	VSUBPD       Z11, Z9, Z9
+	VSUBPD       Z20, Z18, Z18
+	VSUBPD       Z29, Z27, Z27
+	VSUBPD       Z5, Z7, Z11
+	VSUBPD       Z14, Z16, Z20
+	VSUBPD       Z23, Z25, Z29
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z22, Z22, Z22
+	VMULPD       Z31, Z31, Z31
+	VMULPD       Z11, Z10, Z10
+	VMULPD       Z20, Z19, Z19
+	VMULPD       Z29, Z28, Z28
+	VMULPD       Z13, Z10, Z10
+	VMULPD       Z22, Z19, Z19
+	VMULPD       Z31, Z28, Z28
+	VMULPD       Z5, Z13, Z13
+	VMULPD       Z14, Z22, Z22
+	VMULPD       Z23, Z31, Z31
+	VMULPD       Z5, Z13, Z13
+	VMULPD       Z14, Z22, Z22
+	VMULPD       Z23, Z31, Z31
+	VCMPPD       $0x11, Z5, Z2, K1
+	VMOVAPD      Z12, K1, Z9
+	VMOVAPD      Z13, K1, Z10
+	VMOVUPD      Z9, Z12
+	VMOVUPD      Z10, Z13
+	VCMPPD       $0x11, Z14, Z2, K1
+	VMOVAPD      Z21, K1, Z18
+	VMOVAPD      Z22, K1, Z19
+	VMOVUPD      Z18, Z21
+	VMOVUPD      Z19, Z22
+	VCMPPD       $0x11, Z23, Z2, K1
+	VMOVAPD      Z30, K1, Z27
+	VMOVAPD      Z31, K1, Z28
+	VMOVUPD      Z27, Z30
+	VMOVUPD      Z28, Z31
+	VMULPD       Z8, Z8, Z9
+	VMULPD       Z17, Z17, Z18
+	VMULPD       Z26, Z26, Z27
+	VMULPD       Z8, Z9, Z9
+	VMULPD       Z17, Z18, Z18
+	VMULPD       Z26, Z27, Z27
+	VSUBPD       Z6, Z7, Z10
+	VSUBPD       Z15, Z16, Z19
+	VSUBPD       Z24, Z25, Z28
+	VMULPD       Z7, Z7, Z5
+	VMULPD       Z16, Z16, Z14
+	VMULPD       Z25, Z25, Z23
+	VMULPD       Z11, Z10, Z10
+	VMULPD       Z20, Z19, Z19
+	VMULPD       Z29, Z28, Z28
+	VMULPD       Z5, Z10, Z10
+	VMULPD       Z14, Z19, Z19
+	VMULPD       Z23, Z28, Z28
+	VCMPPD       $0x11, Z6, Z2, K1
+	VMOVAPD      Z12, K1, Z9
+	VMOVAPD      Z13, K1, Z10
+	VMOVUPD      Z9, Z12
+	VMOVUPD      Z10, Z13
+	VCMPPD       $0x11, Z15, Z2, K1
+	VMOVAPD      Z21, K1, Z18
+	VMOVAPD      Z22, K1, Z19
+	VMOVUPD      Z18, Z21
+	VMOVUPD      Z19, Z22
+	VCMPPD       $0x11, Z24, Z2, K1
+	VMOVAPD      Z30, K1, Z27
+	VMOVAPD      Z31, K1, Z28
+	VMOVUPD      Z27, Z30
+	VMOVUPD      Z28, Z31
+	VDIVPD       Z13, Z12, Z12
+	VDIVPD       Z22, Z21, Z21
+	VDIVPD       Z31, Z30, Z30
+	VMAXPD       Z7, Z11, Z11
+	VMAXPD       Z16, Z20, Z20
+	VMAXPD       Z25, Z29, Z29
+	VCMPPD       $0x11, Z7, Z2, K1
+	VMOVAPD.Z    Z12, K1, Z12
+	VBROADCASTSD number8_19<>+0(SB), Z9
+	VCMPPD       $0x11, Z11, Z9, K1
+	VMOVAPD.Z    Z12, K1, Z12
+	VADDPD       Z12, Z1, Z1
+	VCMPPD       $0x11, Z16, Z2, K1
+	VMOVAPD.Z    Z21, K1, Z21
+	VBROADCASTSD number8_19<>+0(SB), Z18
+	VCMPPD       $0x11, Z20, Z18, K1
+	VMOVAPD.Z    Z21, K1, Z21
+	VADDPD       Z21, Z1, Z1
+	VCMPPD       $0x11, Z25, Z2, K1
+	VMOVAPD.Z    Z30, K1, Z30
+	VBROADCASTSD number8_19<>+0(SB), Z27
+	VCMPPD       $0x11, Z29, Z27, K1
+	VMOVAPD.Z    Z30, K1, Z30
+	VADDPD       Z30, Z1, Z1
+	ADDQ         $+12, SI
+	DECQ         DI
+	JNE          l7
+
+l8:
+	VBROADCASTSD number8_20<>+0(SB), Z0
+	VMULPD       Z0, Z1, Z1
+	VMOVUPD      Z1, 1088(DX)
+	MOVQ         1088(DX), SI
+	MOVQ         16(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1096(DX), SI
+	MOVQ         48(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1104(DX), SI
+	MOVQ         80(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1112(DX), SI
+	MOVQ         112(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1120(DX), SI
+	MOVQ         144(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1128(DX), SI
+	MOVQ         176(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1136(DX), SI
+	MOVQ         208(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1144(DX), SI
+	MOVQ         240(BX), DI
+	MOVQ         SI, (DI)
+	ADDQ         $+256, BX
+	DECQ         AX
+	JNE          l5
+
+l6:
 	VZEROUPPER
 	RET
 
@@ -19407,19 +21152,68 @@ l2:
 	VZEROUPPER
 	RET
 
-// func lineSum8(out []float64, terms []float64, basis []float64, lines []int, counts []int32, functions []int32, stride int, pitch int, coming []float64)
+// func bundleAmplitudes8(out []float64, list []BundleProcess, series *LineSeries, one []float64, two []float64, marks []float64, atoms int, coming []float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·lineSum8(SB), NOSPLIT, $0-184
-	MOVQ out_base+0(FP), AX
-	MOVQ terms_base+24(FP), CX
-	MOVQ functions_base+120(FP), DX
-	MOVQ coming_base+160(FP), BX
-	MOVQ counts_base+96(FP), SI
-	MOVQ counts_len+104(FP), DI
-	CMPQ DI, $0x00
-	JE   l2
+TEXT ·bundleAmplitudes8(SB), NOSPLIT, $0-160
+	MOVQ    coming_base+136(FP), AX
+	MOVQ    marks_base+104(FP), CX
+	VMOVUPD 192(CX), Z31
+	MOVQ    atoms+128(FP), CX
+	ADDQ    $-1, CX
+	TESTQ   CX, CX
+	JE      l1
+	MOVQ    atoms+128(FP), CX
+	ADDQ    $-2, CX
+	TESTQ   CX, CX
+	JE      l2
+	MOVQ    atoms+128(FP), CX
+	ADDQ    $-3, CX
+	TESTQ   CX, CX
+	JE      l3
+	MOVQ    atoms+128(FP), CX
+	ADDQ    $-4, CX
+	TESTQ   CX, CX
+	JE      l4
+	MOVQ    out_base+0(FP), CX
+	MOVQ    $-1, DX
+	MOVQ    $-1, BX
+	MOVQ    list_base+24(FP), SI
+	MOVQ    list_len+32(FP), DI
+	CMPQ    DI, $0x00
+	JE      l6
 
-l1:
+l5:
+	MOVWQZX 1(SI), R8
+	SUBQ    R8, BX
+	TESTQ   BX, BX
+	JE      l7
+	MOVBQZX 1(SI), BX
+	SUBQ    BX, DX
+	TESTQ   DX, DX
+	JE      l8
+	MOVQ    series+48(FP), DX
+	MOVQ    160(DX), DX
+	MOVQ    CX, (DX)
+	MOVQ    SI, 8(DX)
+	MOVQ    DI, 16(DX)
+	MOVQ    AX, 24(DX)
+	MOVBQZX 1(SI), AX
+	MOVQ    series+48(FP), CX
+	MOVQ    (CX), CX
+	IMUL3Q  $0x00000090, AX, AX
+	ADDQ    CX, AX
+	MOVQ    series+48(FP), CX
+	MOVQ    136(CX), CX
+	MOVQ    series+48(FP), DX
+	MOVQ    96(DX), DX
+	MOVQ    series+48(FP), BX
+	MOVQ    72(BX), BX
+	MOVQ    series+48(FP), SI
+	MOVQ    80(SI), SI
+	CMPQ    SI, $0x00
+	JE      l10
+
+l9:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -19438,667 +21232,3797 @@ l1:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
-	MOVQ   basis_base+48(FP), R8
-	MOVQ   lines_base+72(FP), R9
-	MOVQ   lines_len+80(FP), R10
-	CMPQ   R10, $0x00
-	JE     l4
+	MOVQ   series+48(FP), DI
+	MOVQ   24(DI), DI
+	MOVQ   series+48(FP), R8
+	MOVQ   48(R8), R8
+	MOVQ   series+48(FP), R9
+	MOVQ   56(R9), R9
+	CMPQ   R9, $0x00
+	JE     l12
 
-l3:
-	MOVQ    (R9), R11
-	SHLQ    $0x03, R11
-	ADDQ    CX, R11
-	MOVQ    DX, R12
-	MOVLQZX (SI), R13
-	CMPQ    R13, $0x00
-	JE      l6
+l11:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l14
 
-l5:
-	MOVLQZX          (R12), R14
-	SHLQ             $0x06, R14
-	ADDQ             R8, R14
-	VMOVUPD          (R14), Z19
-	VFMADD231PD.BCST (R11), Z19, Z1
-	VFMADD231PD.BCST 8(R11), Z19, Z2
-	VFMADD231PD.BCST 16(R11), Z19, Z3
-	VFMADD231PD.BCST 24(R11), Z19, Z4
-	VFMADD231PD.BCST 32(R11), Z19, Z5
-	VFMADD231PD.BCST 40(R11), Z19, Z6
-	VFMADD231PD.BCST 48(R11), Z19, Z7
-	VFMADD231PD.BCST 56(R11), Z19, Z8
-	VFMADD231PD.BCST 64(R11), Z19, Z9
-	VFMADD231PD.BCST 72(R11), Z19, Z10
-	VFMADD231PD.BCST 80(R11), Z19, Z11
-	VFMADD231PD.BCST 88(R11), Z19, Z12
-	VFMADD231PD.BCST 96(R11), Z19, Z13
-	VFMADD231PD.BCST 104(R11), Z19, Z14
-	VFMADD231PD.BCST 112(R11), Z19, Z15
-	VFMADD231PD.BCST 120(R11), Z19, Z16
-	VFMADD231PD.BCST 128(R11), Z19, Z17
-	VFMADD231PD.BCST 136(R11), Z19, Z18
-	MOVQ             pitch+152(FP), R14
-	SHLQ             $0x03, R14
-	ADDQ             R14, R11
-	PREFETCHT1       (BX)
-	PREFETCHT1       64(BX)
-	ADDQ             $+128, BX
-	ADDQ             $+4, R12
-	DECQ             R13
-	JNE              l5
+l13:
+	MOVLQZX          (R11), R13
+	SHLQ             $0x06, R13
+	VMOVUPD          (DI)(R13*1), Z29
+	VFMADD231PD.BCST (R10), Z29, Z1
+	VFMADD231PD.BCST 8(R10), Z29, Z2
+	VFMADD231PD.BCST 16(R10), Z29, Z3
+	VFMADD231PD.BCST 24(R10), Z29, Z4
+	VFMADD231PD.BCST 32(R10), Z29, Z5
+	VFMADD231PD.BCST 40(R10), Z29, Z6
+	VFMADD231PD.BCST 48(R10), Z29, Z7
+	VFMADD231PD.BCST 56(R10), Z29, Z8
+	VFMADD231PD.BCST 64(R10), Z29, Z9
+	VFMADD231PD.BCST 72(R10), Z29, Z10
+	VFMADD231PD.BCST 80(R10), Z29, Z11
+	VFMADD231PD.BCST 88(R10), Z29, Z12
+	VFMADD231PD.BCST 96(R10), Z29, Z13
+	VFMADD231PD.BCST 104(R10), Z29, Z14
+	VFMADD231PD.BCST 112(R10), Z29, Z15
+	VFMADD231PD.BCST 120(R10), Z29, Z16
+	VFMADD231PD.BCST 128(R10), Z29, Z17
+	VFMADD231PD.BCST 136(R10), Z29, Z18
+	MOVQ             series+48(FP), R13
+	MOVQ             128(R13), R13
+	SHLQ             $0x03, R13
+	ADDQ             R13, R10
+	ADDQ             $+4, R11
+	DECQ             R12
+	JNE              l13
 
-l6:
-	MOVQ stride+144(FP), R11
-	SHLQ $0x06, R11
-	ADDQ R11, R8
-	ADDQ $+8, R9
-	DECQ R10
-	JNE  l3
+l14:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x06, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l11
 
-l4:
-	VMOVUPD Z1, (AX)
-	VMOVUPD Z2, 64(AX)
-	VMOVUPD Z3, 128(AX)
-	VMOVUPD Z4, 192(AX)
-	VMOVUPD Z5, 256(AX)
-	VMOVUPD Z6, 320(AX)
-	VMOVUPD Z7, 384(AX)
-	VMOVUPD Z8, 448(AX)
-	VMOVUPD Z9, 512(AX)
-	VMOVUPD Z10, 576(AX)
-	VMOVUPD Z11, 640(AX)
-	VMOVUPD Z12, 704(AX)
-	VMOVUPD Z13, 768(AX)
-	VMOVUPD Z14, 832(AX)
-	VMOVUPD Z15, 896(AX)
-	VMOVUPD Z16, 960(AX)
-	VMOVUPD Z17, 1024(AX)
-	VMOVUPD Z18, 1088(AX)
-	MOVLQZX (SI), R8
-	SHLQ    $0x03, R8
-	MOVQ    pitch+152(FP), R9
-	IMULQ   R9, R8
-	ADDQ    R8, CX
-	MOVLQZX (SI), R8
-	SHLQ    $0x02, R8
-	ADDQ    R8, DX
-	ADDQ    $+1152, AX
-	ADDQ    $+4, SI
-	DECQ    DI
-	JNE     l1
-
-l2:
-	VZEROUPPER
-	RET
-
-// func bundleAmplitudes8(out []float64, projected []float64, phi []float64, one []float64, two []float64, list []BundleProcess, atoms int, coming []float64)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·bundleAmplitudes8(SB), NOSPLIT, $0-176
-	MOVQ out_base+0(FP), AX
-	MOVQ $-1, CX
-	MOVQ coming_base+152(FP), DX
-	MOVQ list_base+120(FP), BX
-	MOVQ list_len+128(FP), SI
-	CMPQ SI, $0x00
-	JE   l2
-
-l1:
-	MOVBQZX 2(BX), DI
-	SUBQ    DI, CX
-	TESTQ   CX, CX
-	JE      l3
-	MOVQ    one_base+72(FP), CX
-	MOVQ    atoms+144(FP), R8
+l12:
+	VMOVUPD Z1, (CX)
+	VMOVUPD Z2, 64(CX)
+	VMOVUPD Z3, 128(CX)
+	VMOVUPD Z4, 192(CX)
+	VMOVUPD Z5, 256(CX)
+	VMOVUPD Z6, 320(CX)
+	VMOVUPD Z7, 384(CX)
+	VMOVUPD Z8, 448(CX)
+	VMOVUPD Z9, 512(CX)
+	VMOVUPD Z10, 576(CX)
+	VMOVUPD Z11, 640(CX)
+	VMOVUPD Z12, 704(CX)
+	VMOVUPD Z13, 768(CX)
+	VMOVUPD Z14, 832(CX)
+	VMOVUPD Z15, 896(CX)
+	VMOVUPD Z16, 960(CX)
+	VMOVUPD Z17, 1024(CX)
+	VMOVUPD Z18, 1088(CX)
+	MOVLQZX (BX), DI
+	SHLQ    $0x03, DI
+	MOVQ    series+48(FP), R8
+	MOVQ    128(R8), R8
 	IMULQ   R8, DI
-	IMUL3Q  $0x00000180, DI, DI
-	ADDQ    CX, DI
-	MOVQ    phi_base+48(FP), CX
-	MOVQ    projected_base+24(FP), R8
-	MOVQ    atoms+144(FP), R9
-	CMPQ    R9, $0x00
-	JE      l5
+	ADDQ    DI, AX
+	MOVLQZX (BX), DI
+	SHLQ    $0x02, DI
+	ADDQ    DI, DX
+	ADDQ    $+1152, CX
+	ADDQ    $+4, BX
+	DECQ    SI
+	JNE     l9
 
-l4:
+l10:
+	MOVQ series+48(FP), AX
+	MOVQ 160(AX), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ DX, SI
+	MOVQ 16(AX), DX
+	MOVQ DX, DI
+	MOVQ 24(AX), AX
+
+l8:
+	MOVBQZX 1(SI), DX
+	MOVBQZX 2(SI), BX
+	MOVQ    one_base+56(FP), R8
+	MOVQ    atoms+128(FP), R9
+	IMULQ   R9, BX
+	IMUL3Q  $0x00000180, BX, BX
+	ADDQ    R8, BX
+	MOVQ    series+48(FP), R8
+	MOVQ    136(R8), R8
+	MOVQ    series+48(FP), R9
+	MOVQ    160(R9), R9
+	MOVQ    atoms+128(FP), R10
+	CMPQ    R10, $0x00
+	JE      l16
+
+l15:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
-	MOVQ   DI, R10
-	MOVQ   atoms+144(FP), R11
-	CMPQ   R11, $0x00
-	JE     l7
+	MOVQ   BX, R11
+	MOVQ   atoms+128(FP), R12
+	CMPQ   R12, $0x00
+	JE     l18
+
+l17:
+	VMOVUPD      (R11), Z29
+	VMOVUPD      64(R11), Z30
+	VMOVUPD      (R8), Z25
+	VMOVUPD      64(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      128(R8), Z27
+	VMOVUPD      192(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      256(R8), Z25
+	VMOVUPD      320(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      128(R11), Z29
+	VMOVUPD      192(R11), Z30
+	VMOVUPD      384(R8), Z25
+	VMOVUPD      448(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      512(R8), Z27
+	VMOVUPD      576(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      640(R8), Z25
+	VMOVUPD      704(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      256(R11), Z29
+	VMOVUPD      320(R11), Z30
+	VMOVUPD      768(R8), Z25
+	VMOVUPD      832(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      896(R8), Z27
+	VMOVUPD      960(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1024(R8), Z25
+	VMOVUPD      1088(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	ADDQ         $+384, R11
+	ADDQ         $+1152, R8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	DECQ         R12
+	JNE          l17
+
+l18:
+	VMOVUPD Z1, (R9)
+	VMOVUPD Z2, 64(R9)
+	VMOVUPD Z3, 128(R9)
+	VMOVUPD Z4, 192(R9)
+	VMOVUPD Z5, 256(R9)
+	VMOVUPD Z6, 320(R9)
+	ADDQ    $+384, R9
+	DECQ    R10
+	JNE     l15
+
+l16:
+l7:
+	MOVWQZX 1(SI), BX
+	VXORPD  Z25, Z25, Z25
+	VXORPD  Z26, Z26, Z26
+	VXORPD  Z27, Z27, Z27
+	VXORPD  Z28, Z28, Z28
+	MOVBQZX 3(SI), R8
+	MOVQ    two_base+80(FP), R9
+	MOVQ    atoms+128(FP), R10
+	IMULQ   R10, R8
+	IMUL3Q  $0x00000180, R8, R8
+	ADDQ    R9, R8
+	MOVQ    series+48(FP), R9
+	MOVQ    160(R9), R9
+	MOVQ    atoms+128(FP), R10
+	CMPQ    R10, $0x00
+	JE      l20
+
+l19:
+	VMOVUPD     (R8), Z29
+	VMOVUPD     64(R8), Z30
+	VMOVUPD     (R9), Z1
+	VMOVUPD     64(R9), Z2
+	VFMADD231PD Z29, Z1, Z25
+	VFMADD231PD Z29, Z2, Z26
+	VFMADD231PD Z30, Z2, Z27
+	VFMADD231PD Z30, Z1, Z28
+	VMOVUPD     128(R8), Z29
+	VMOVUPD     192(R8), Z30
+	VMOVUPD     128(R9), Z1
+	VMOVUPD     192(R9), Z2
+	VFMADD231PD Z29, Z1, Z25
+	VFMADD231PD Z29, Z2, Z26
+	VFMADD231PD Z30, Z2, Z27
+	VFMADD231PD Z30, Z1, Z28
+	VMOVUPD     256(R8), Z29
+	VMOVUPD     320(R8), Z30
+	VMOVUPD     256(R9), Z1
+	VMOVUPD     320(R9), Z2
+	VFMADD231PD Z29, Z1, Z25
+	VFMADD231PD Z29, Z2, Z26
+	VFMADD231PD Z30, Z2, Z27
+	VFMADD231PD Z30, Z1, Z28
+	ADDQ        $+384, R9
+	ADDQ        $+384, R8
+	DECQ        R10
+	JNE         l19
+
+l20:
+	VFMADD231PD  Z31, Z27, Z25
+	VFNMADD231PD Z31, Z28, Z26
+	VMULPD       Z25, Z25, Z25
+	VFMADD231PD  Z26, Z26, Z25
+	VMOVUPD      Z25, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNE          l5
 
 l6:
-	VMOVUPD      (R10), Z13
-	VMOVUPD      64(R10), Z14
-	VMOVUPD      (CX), Z7
-	VFMADD231PD  Z13, Z7, Z1
-	VMOVUPD      64(CX), Z8
-	VFMADD231PD  Z13, Z8, Z2
-	VMOVUPD      128(CX), Z9
-	VFMADD231PD  Z13, Z9, Z3
-	VMOVUPD      192(CX), Z10
-	VFMADD231PD  Z13, Z10, Z4
-	VMOVUPD      256(CX), Z11
-	VFMADD231PD  Z13, Z11, Z5
-	VMOVUPD      320(CX), Z12
-	VFMADD231PD  Z13, Z12, Z6
-	VFMADD231PD  Z14, Z8, Z1
-	VFNMADD231PD Z14, Z7, Z2
-	VFMADD231PD  Z14, Z10, Z3
-	VFNMADD231PD Z14, Z9, Z4
-	VFMADD231PD  Z14, Z12, Z5
-	VFNMADD231PD Z14, Z11, Z6
-	VMOVUPD      128(R10), Z13
-	VMOVUPD      192(R10), Z14
-	VMOVUPD      384(CX), Z7
-	VFMADD231PD  Z13, Z7, Z1
-	VMOVUPD      448(CX), Z8
-	VFMADD231PD  Z13, Z8, Z2
-	VMOVUPD      512(CX), Z9
-	VFMADD231PD  Z13, Z9, Z3
-	VMOVUPD      576(CX), Z10
-	VFMADD231PD  Z13, Z10, Z4
-	VMOVUPD      640(CX), Z11
-	VFMADD231PD  Z13, Z11, Z5
-	VMOVUPD      704(CX), Z12
-	VFMADD231PD  Z13, Z12, Z6
-	VFMADD231PD  Z14, Z8, Z1
-	VFNMADD231PD Z14, Z7, Z2
-	VFMADD231PD  Z14, Z10, Z3
-	VFNMADD231PD Z14, Z9, Z4
-	VFMADD231PD  Z14, Z12, Z5
-	VFNMADD231PD Z14, Z11, Z6
-	VMOVUPD      256(R10), Z13
-	VMOVUPD      320(R10), Z14
-	VMOVUPD      768(CX), Z7
-	VFMADD231PD  Z13, Z7, Z1
-	VMOVUPD      832(CX), Z8
-	VFMADD231PD  Z13, Z8, Z2
-	VMOVUPD      896(CX), Z9
-	VFMADD231PD  Z13, Z9, Z3
-	VMOVUPD      960(CX), Z10
-	VFMADD231PD  Z13, Z10, Z4
-	VMOVUPD      1024(CX), Z11
-	VFMADD231PD  Z13, Z11, Z5
-	VMOVUPD      1088(CX), Z12
-	VFMADD231PD  Z13, Z12, Z6
-	VFMADD231PD  Z14, Z8, Z1
-	VFNMADD231PD Z14, Z7, Z2
-	VFMADD231PD  Z14, Z10, Z3
-	VFNMADD231PD Z14, Z9, Z4
-	VFMADD231PD  Z14, Z12, Z5
-	VFNMADD231PD Z14, Z11, Z6
-	ADDQ         $+384, R10
-	ADDQ         $+1152, CX
-	PREFETCHT1   (DX)
-	PREFETCHT1   64(DX)
-	ADDQ         $+128, DX
-	DECQ         R11
-	JNE          l6
+	JMP l21
 
-l7:
-	VMOVUPD Z1, (R8)
-	VMOVUPD Z2, 64(R8)
-	VMOVUPD Z3, 128(R8)
-	VMOVUPD Z4, 192(R8)
-	VMOVUPD Z5, 256(R8)
-	VMOVUPD Z6, 320(R8)
-	ADDQ    $+384, R8
-	DECQ    R9
-	JNE     l4
+l4:
+	MOVQ out_base+0(FP), CX
+	MOVQ $-1, DX
+	MOVQ $-1, BX
+	MOVQ list_base+24(FP), SI
+	MOVQ list_len+32(FP), DI
+	CMPQ DI, $0x00
+	JE   l23
 
-l5:
+l22:
+	MOVWQZX 1(SI), R8
+	SUBQ    R8, BX
+	TESTQ   BX, BX
+	JE      l24
+	MOVBQZX 1(SI), BX
+	SUBQ    BX, DX
+	TESTQ   DX, DX
+	JE      l25
+	MOVQ    series+48(FP), DX
+	MOVQ    160(DX), DX
+	MOVQ    CX, (DX)
+	MOVQ    SI, 8(DX)
+	MOVQ    DI, 16(DX)
+	MOVQ    AX, 24(DX)
+	MOVBQZX 1(SI), AX
+	MOVQ    series+48(FP), CX
+	MOVQ    (CX), CX
+	IMUL3Q  $0x00000090, AX, AX
+	ADDQ    CX, AX
+	MOVQ    series+48(FP), CX
+	MOVQ    136(CX), CX
+	MOVQ    series+48(FP), DX
+	MOVQ    96(DX), DX
+	MOVQ    series+48(FP), BX
+	MOVQ    72(BX), BX
+	MOVQ    series+48(FP), SI
+	MOVQ    80(SI), SI
+	CMPQ    SI, $0x00
+	JE      l27
+
+l26:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	MOVQ   series+48(FP), DI
+	MOVQ   24(DI), DI
+	MOVQ   series+48(FP), R8
+	MOVQ   48(R8), R8
+	MOVQ   series+48(FP), R9
+	MOVQ   56(R9), R9
+	CMPQ   R9, $0x00
+	JE     l29
+
+l28:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l31
+
+l30:
+	MOVLQZX          (R11), R13
+	SHLQ             $0x06, R13
+	VMOVUPD          (DI)(R13*1), Z29
+	VFMADD231PD.BCST (R10), Z29, Z1
+	VFMADD231PD.BCST 8(R10), Z29, Z2
+	VFMADD231PD.BCST 16(R10), Z29, Z3
+	VFMADD231PD.BCST 24(R10), Z29, Z4
+	VFMADD231PD.BCST 32(R10), Z29, Z5
+	VFMADD231PD.BCST 40(R10), Z29, Z6
+	VFMADD231PD.BCST 48(R10), Z29, Z7
+	VFMADD231PD.BCST 56(R10), Z29, Z8
+	VFMADD231PD.BCST 64(R10), Z29, Z9
+	VFMADD231PD.BCST 72(R10), Z29, Z10
+	VFMADD231PD.BCST 80(R10), Z29, Z11
+	VFMADD231PD.BCST 88(R10), Z29, Z12
+	VFMADD231PD.BCST 96(R10), Z29, Z13
+	VFMADD231PD.BCST 104(R10), Z29, Z14
+	VFMADD231PD.BCST 112(R10), Z29, Z15
+	VFMADD231PD.BCST 120(R10), Z29, Z16
+	VFMADD231PD.BCST 128(R10), Z29, Z17
+	VFMADD231PD.BCST 136(R10), Z29, Z18
+	MOVQ             series+48(FP), R13
+	MOVQ             128(R13), R13
+	SHLQ             $0x03, R13
+	ADDQ             R13, R10
+	ADDQ             $+4, R11
+	DECQ             R12
+	JNE              l30
+
+l31:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x06, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l28
+
+l29:
+	VMOVUPD Z1, (CX)
+	VMOVUPD Z2, 64(CX)
+	VMOVUPD Z3, 128(CX)
+	VMOVUPD Z4, 192(CX)
+	VMOVUPD Z5, 256(CX)
+	VMOVUPD Z6, 320(CX)
+	VMOVUPD Z7, 384(CX)
+	VMOVUPD Z8, 448(CX)
+	VMOVUPD Z9, 512(CX)
+	VMOVUPD Z10, 576(CX)
+	VMOVUPD Z11, 640(CX)
+	VMOVUPD Z12, 704(CX)
+	VMOVUPD Z13, 768(CX)
+	VMOVUPD Z14, 832(CX)
+	VMOVUPD Z15, 896(CX)
+	VMOVUPD Z16, 960(CX)
+	VMOVUPD Z17, 1024(CX)
+	VMOVUPD Z18, 1088(CX)
+	MOVLQZX (BX), DI
+	SHLQ    $0x03, DI
+	MOVQ    series+48(FP), R8
+	MOVQ    128(R8), R8
+	IMULQ   R8, DI
+	ADDQ    DI, AX
+	MOVLQZX (BX), DI
+	SHLQ    $0x02, DI
+	ADDQ    DI, DX
+	ADDQ    $+1152, CX
+	ADDQ    $+4, BX
+	DECQ    SI
+	JNE     l26
+
+l27:
+	MOVQ series+48(FP), AX
+	MOVQ 160(AX), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ DX, SI
+	MOVQ 16(AX), DX
+	MOVQ DX, DI
+	MOVQ 24(AX), AX
+
+l25:
+	MOVBQZX      1(SI), DX
+	MOVBQZX      2(SI), BX
+	MOVQ         one_base+56(FP), R8
+	IMUL3Q       $0x00000600, BX, BX
+	ADDQ         R8, BX
+	MOVQ         series+48(FP), R8
+	MOVQ         136(R8), R8
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	VXORPD       Z12, Z12, Z12
+	VXORPD       Z13, Z13, Z13
+	VXORPD       Z14, Z14, Z14
+	VXORPD       Z15, Z15, Z15
+	VXORPD       Z16, Z16, Z16
+	VXORPD       Z17, Z17, Z17
+	VXORPD       Z18, Z18, Z18
+	VXORPD       Z19, Z19, Z19
+	VXORPD       Z20, Z20, Z20
+	VXORPD       Z21, Z21, Z21
+	VXORPD       Z22, Z22, Z22
+	VXORPD       Z23, Z23, Z23
+	VXORPD       Z24, Z24, Z24
+	VMOVUPD      (BX), Z29
+	VMOVUPD      64(BX), Z30
+	VMOVUPD      (R8), Z25
+	VMOVUPD      64(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      128(R8), Z27
+	VMOVUPD      192(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      256(R8), Z25
+	VMOVUPD      320(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      4608(R8), Z25
+	VMOVUPD      4672(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      4736(R8), Z27
+	VMOVUPD      4800(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      4864(R8), Z25
+	VMOVUPD      4928(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      9216(R8), Z25
+	VMOVUPD      9280(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      9344(R8), Z27
+	VMOVUPD      9408(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      9472(R8), Z25
+	VMOVUPD      9536(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      13824(R8), Z25
+	VMOVUPD      13888(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      13952(R8), Z27
+	VMOVUPD      14016(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      14080(R8), Z25
+	VMOVUPD      14144(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      128(BX), Z29
+	VMOVUPD      192(BX), Z30
+	VMOVUPD      384(R8), Z25
+	VMOVUPD      448(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      512(R8), Z27
+	VMOVUPD      576(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      640(R8), Z25
+	VMOVUPD      704(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      4992(R8), Z25
+	VMOVUPD      5056(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      5120(R8), Z27
+	VMOVUPD      5184(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      5248(R8), Z25
+	VMOVUPD      5312(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      9600(R8), Z25
+	VMOVUPD      9664(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      9728(R8), Z27
+	VMOVUPD      9792(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      9856(R8), Z25
+	VMOVUPD      9920(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      14208(R8), Z25
+	VMOVUPD      14272(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      14336(R8), Z27
+	VMOVUPD      14400(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      14464(R8), Z25
+	VMOVUPD      14528(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	VMOVUPD      256(BX), Z29
+	VMOVUPD      320(BX), Z30
+	VMOVUPD      768(R8), Z25
+	VMOVUPD      832(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      896(R8), Z27
+	VMOVUPD      960(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1024(R8), Z25
+	VMOVUPD      1088(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      5376(R8), Z25
+	VMOVUPD      5440(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      5504(R8), Z27
+	VMOVUPD      5568(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      5632(R8), Z25
+	VMOVUPD      5696(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      9984(R8), Z25
+	VMOVUPD      10048(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      10112(R8), Z27
+	VMOVUPD      10176(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      10240(R8), Z25
+	VMOVUPD      10304(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      14592(R8), Z25
+	VMOVUPD      14656(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      14720(R8), Z27
+	VMOVUPD      14784(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      14848(R8), Z25
+	VMOVUPD      14912(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      384(BX), Z29
+	VMOVUPD      448(BX), Z30
+	VMOVUPD      1152(R8), Z25
+	VMOVUPD      1216(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      1280(R8), Z27
+	VMOVUPD      1344(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1408(R8), Z25
+	VMOVUPD      1472(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      5760(R8), Z25
+	VMOVUPD      5824(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      5888(R8), Z27
+	VMOVUPD      5952(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      6016(R8), Z25
+	VMOVUPD      6080(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      10368(R8), Z25
+	VMOVUPD      10432(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      10496(R8), Z27
+	VMOVUPD      10560(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      10624(R8), Z25
+	VMOVUPD      10688(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      14976(R8), Z25
+	VMOVUPD      15040(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      15104(R8), Z27
+	VMOVUPD      15168(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      15232(R8), Z25
+	VMOVUPD      15296(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	VMOVUPD      512(BX), Z29
+	VMOVUPD      576(BX), Z30
+	VMOVUPD      1536(R8), Z25
+	VMOVUPD      1600(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      1664(R8), Z27
+	VMOVUPD      1728(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1792(R8), Z25
+	VMOVUPD      1856(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      6144(R8), Z25
+	VMOVUPD      6208(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      6272(R8), Z27
+	VMOVUPD      6336(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      6400(R8), Z25
+	VMOVUPD      6464(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      10752(R8), Z25
+	VMOVUPD      10816(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      10880(R8), Z27
+	VMOVUPD      10944(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      11008(R8), Z25
+	VMOVUPD      11072(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      15360(R8), Z25
+	VMOVUPD      15424(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      15488(R8), Z27
+	VMOVUPD      15552(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      15616(R8), Z25
+	VMOVUPD      15680(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      640(BX), Z29
+	VMOVUPD      704(BX), Z30
+	VMOVUPD      1920(R8), Z25
+	VMOVUPD      1984(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      2048(R8), Z27
+	VMOVUPD      2112(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      2176(R8), Z25
+	VMOVUPD      2240(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      6528(R8), Z25
+	VMOVUPD      6592(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      6656(R8), Z27
+	VMOVUPD      6720(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      6784(R8), Z25
+	VMOVUPD      6848(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      11136(R8), Z25
+	VMOVUPD      11200(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      11264(R8), Z27
+	VMOVUPD      11328(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      11392(R8), Z25
+	VMOVUPD      11456(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      15744(R8), Z25
+	VMOVUPD      15808(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      15872(R8), Z27
+	VMOVUPD      15936(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      16000(R8), Z25
+	VMOVUPD      16064(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	VMOVUPD      768(BX), Z29
+	VMOVUPD      832(BX), Z30
+	VMOVUPD      2304(R8), Z25
+	VMOVUPD      2368(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      2432(R8), Z27
+	VMOVUPD      2496(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      2560(R8), Z25
+	VMOVUPD      2624(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      6912(R8), Z25
+	VMOVUPD      6976(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      7040(R8), Z27
+	VMOVUPD      7104(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      7168(R8), Z25
+	VMOVUPD      7232(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      11520(R8), Z25
+	VMOVUPD      11584(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      11648(R8), Z27
+	VMOVUPD      11712(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      11776(R8), Z25
+	VMOVUPD      11840(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      16128(R8), Z25
+	VMOVUPD      16192(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      16256(R8), Z27
+	VMOVUPD      16320(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      16384(R8), Z25
+	VMOVUPD      16448(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      896(BX), Z29
+	VMOVUPD      960(BX), Z30
+	VMOVUPD      2688(R8), Z25
+	VMOVUPD      2752(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      2816(R8), Z27
+	VMOVUPD      2880(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      2944(R8), Z25
+	VMOVUPD      3008(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      7296(R8), Z25
+	VMOVUPD      7360(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      7424(R8), Z27
+	VMOVUPD      7488(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      7552(R8), Z25
+	VMOVUPD      7616(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      11904(R8), Z25
+	VMOVUPD      11968(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      12032(R8), Z27
+	VMOVUPD      12096(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      12160(R8), Z25
+	VMOVUPD      12224(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      16512(R8), Z25
+	VMOVUPD      16576(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      16640(R8), Z27
+	VMOVUPD      16704(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      16768(R8), Z25
+	VMOVUPD      16832(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	VMOVUPD      1024(BX), Z29
+	VMOVUPD      1088(BX), Z30
+	VMOVUPD      3072(R8), Z25
+	VMOVUPD      3136(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      3200(R8), Z27
+	VMOVUPD      3264(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      3328(R8), Z25
+	VMOVUPD      3392(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      7680(R8), Z25
+	VMOVUPD      7744(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      7808(R8), Z27
+	VMOVUPD      7872(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      7936(R8), Z25
+	VMOVUPD      8000(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      12288(R8), Z25
+	VMOVUPD      12352(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      12416(R8), Z27
+	VMOVUPD      12480(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      12544(R8), Z25
+	VMOVUPD      12608(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      16896(R8), Z25
+	VMOVUPD      16960(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      17024(R8), Z27
+	VMOVUPD      17088(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      17152(R8), Z25
+	VMOVUPD      17216(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      1152(BX), Z29
+	VMOVUPD      1216(BX), Z30
+	VMOVUPD      3456(R8), Z25
+	VMOVUPD      3520(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      3584(R8), Z27
+	VMOVUPD      3648(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      3712(R8), Z25
+	VMOVUPD      3776(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      8064(R8), Z25
+	VMOVUPD      8128(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      8192(R8), Z27
+	VMOVUPD      8256(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      8320(R8), Z25
+	VMOVUPD      8384(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      12672(R8), Z25
+	VMOVUPD      12736(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      12800(R8), Z27
+	VMOVUPD      12864(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      12928(R8), Z25
+	VMOVUPD      12992(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      17280(R8), Z25
+	VMOVUPD      17344(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      17408(R8), Z27
+	VMOVUPD      17472(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      17536(R8), Z25
+	VMOVUPD      17600(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	VMOVUPD      1280(BX), Z29
+	VMOVUPD      1344(BX), Z30
+	VMOVUPD      3840(R8), Z25
+	VMOVUPD      3904(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      3968(R8), Z27
+	VMOVUPD      4032(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      4096(R8), Z25
+	VMOVUPD      4160(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      8448(R8), Z25
+	VMOVUPD      8512(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      8576(R8), Z27
+	VMOVUPD      8640(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      8704(R8), Z25
+	VMOVUPD      8768(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      13056(R8), Z25
+	VMOVUPD      13120(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      13184(R8), Z27
+	VMOVUPD      13248(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      13312(R8), Z25
+	VMOVUPD      13376(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      17664(R8), Z25
+	VMOVUPD      17728(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      17792(R8), Z27
+	VMOVUPD      17856(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      17920(R8), Z25
+	VMOVUPD      17984(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      1408(BX), Z29
+	VMOVUPD      1472(BX), Z30
+	VMOVUPD      4224(R8), Z25
+	VMOVUPD      4288(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      4352(R8), Z27
+	VMOVUPD      4416(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      4480(R8), Z25
+	VMOVUPD      4544(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      8832(R8), Z25
+	VMOVUPD      8896(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      8960(R8), Z27
+	VMOVUPD      9024(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      9088(R8), Z25
+	VMOVUPD      9152(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      13440(R8), Z25
+	VMOVUPD      13504(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      13568(R8), Z27
+	VMOVUPD      13632(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      13696(R8), Z25
+	VMOVUPD      13760(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      18048(R8), Z25
+	VMOVUPD      18112(R8), Z26
+	VFMADD231PD  Z29, Z25, Z19
+	VFMADD231PD  Z29, Z26, Z20
+	VFMADD231PD  Z30, Z26, Z19
+	VFNMADD231PD Z30, Z25, Z20
+	VMOVUPD      18176(R8), Z27
+	VMOVUPD      18240(R8), Z28
+	VFMADD231PD  Z29, Z27, Z21
+	VFMADD231PD  Z29, Z28, Z22
+	VFMADD231PD  Z30, Z28, Z21
+	VFNMADD231PD Z30, Z27, Z22
+	VMOVUPD      18304(R8), Z25
+	VMOVUPD      18368(R8), Z26
+	VFMADD231PD  Z29, Z25, Z23
+	VFMADD231PD  Z29, Z26, Z24
+	VFMADD231PD  Z30, Z26, Z23
+	VFNMADD231PD Z30, Z25, Z24
+
+l24:
+	MOVWQZX      1(SI), BX
+	VXORPD       Z25, Z25, Z25
+	VXORPD       Z26, Z26, Z26
+	VXORPD       Z27, Z27, Z27
+	VXORPD       Z28, Z28, Z28
+	MOVBQZX      3(SI), R8
+	MOVQ         two_base+80(FP), R9
+	IMUL3Q       $0x00000600, R8, R8
+	ADDQ         R9, R8
+	VMOVUPD      (R8), Z29
+	VMOVUPD      64(R8), Z30
+	VFMADD231PD  Z29, Z1, Z25
+	VFMADD231PD  Z29, Z2, Z26
+	VFMADD231PD  Z30, Z2, Z27
+	VFMADD231PD  Z30, Z1, Z28
+	VMOVUPD      128(R8), Z29
+	VMOVUPD      192(R8), Z30
+	VFMADD231PD  Z29, Z3, Z25
+	VFMADD231PD  Z29, Z4, Z26
+	VFMADD231PD  Z30, Z4, Z27
+	VFMADD231PD  Z30, Z3, Z28
+	VMOVUPD      256(R8), Z29
+	VMOVUPD      320(R8), Z30
+	VFMADD231PD  Z29, Z5, Z25
+	VFMADD231PD  Z29, Z6, Z26
+	VFMADD231PD  Z30, Z6, Z27
+	VFMADD231PD  Z30, Z5, Z28
+	VMOVUPD      384(R8), Z29
+	VMOVUPD      448(R8), Z30
+	VFMADD231PD  Z29, Z7, Z25
+	VFMADD231PD  Z29, Z8, Z26
+	VFMADD231PD  Z30, Z8, Z27
+	VFMADD231PD  Z30, Z7, Z28
+	VMOVUPD      512(R8), Z29
+	VMOVUPD      576(R8), Z30
+	VFMADD231PD  Z29, Z9, Z25
+	VFMADD231PD  Z29, Z10, Z26
+	VFMADD231PD  Z30, Z10, Z27
+	VFMADD231PD  Z30, Z9, Z28
+	VMOVUPD      640(R8), Z29
+	VMOVUPD      704(R8), Z30
+	VFMADD231PD  Z29, Z11, Z25
+	VFMADD231PD  Z29, Z12, Z26
+	VFMADD231PD  Z30, Z12, Z27
+	VFMADD231PD  Z30, Z11, Z28
+	VMOVUPD      768(R8), Z29
+	VMOVUPD      832(R8), Z30
+	VFMADD231PD  Z29, Z13, Z25
+	VFMADD231PD  Z29, Z14, Z26
+	VFMADD231PD  Z30, Z14, Z27
+	VFMADD231PD  Z30, Z13, Z28
+	VMOVUPD      896(R8), Z29
+	VMOVUPD      960(R8), Z30
+	VFMADD231PD  Z29, Z15, Z25
+	VFMADD231PD  Z29, Z16, Z26
+	VFMADD231PD  Z30, Z16, Z27
+	VFMADD231PD  Z30, Z15, Z28
+	VMOVUPD      1024(R8), Z29
+	VMOVUPD      1088(R8), Z30
+	VFMADD231PD  Z29, Z17, Z25
+	VFMADD231PD  Z29, Z18, Z26
+	VFMADD231PD  Z30, Z18, Z27
+	VFMADD231PD  Z30, Z17, Z28
+	VMOVUPD      1152(R8), Z29
+	VMOVUPD      1216(R8), Z30
+	VFMADD231PD  Z29, Z19, Z25
+	VFMADD231PD  Z29, Z20, Z26
+	VFMADD231PD  Z30, Z20, Z27
+	VFMADD231PD  Z30, Z19, Z28
+	VMOVUPD      1280(R8), Z29
+	VMOVUPD      1344(R8), Z30
+	VFMADD231PD  Z29, Z21, Z25
+	VFMADD231PD  Z29, Z22, Z26
+	VFMADD231PD  Z30, Z22, Z27
+	VFMADD231PD  Z30, Z21, Z28
+	VMOVUPD      1408(R8), Z29
+	VMOVUPD      1472(R8), Z30
+	VFMADD231PD  Z29, Z23, Z25
+	VFMADD231PD  Z29, Z24, Z26
+	VFMADD231PD  Z30, Z24, Z27
+	VFMADD231PD  Z30, Z23, Z28
+	VFMADD231PD  Z31, Z27, Z25
+	VFNMADD231PD Z31, Z28, Z26
+	VMULPD       Z25, Z25, Z25
+	VFMADD231PD  Z26, Z26, Z25
+	VMOVUPD      Z25, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNE          l22
+
+l23:
+l21:
+	JMP l32
+
 l3:
-	MOVBQZX 2(BX), CX
-	VXORPD  Z1, Z1, Z1
-	VXORPD  Z2, Z2, Z2
-	VXORPD  Z3, Z3, Z3
-	VXORPD  Z4, Z4, Z4
-	MOVBQZX 3(BX), DI
-	MOVQ    two_base+96(FP), R8
-	MOVQ    atoms+144(FP), R9
-	IMULQ   R9, DI
-	IMUL3Q  $0x00000180, DI, DI
-	ADDQ    R8, DI
-	MOVQ    projected_base+24(FP), R8
-	MOVQ    atoms+144(FP), R9
-	CMPQ    R9, $0x00
-	JE      l9
+	MOVQ out_base+0(FP), CX
+	MOVQ $-1, DX
+	MOVQ $-1, BX
+	MOVQ list_base+24(FP), SI
+	MOVQ list_len+32(FP), DI
+	CMPQ DI, $0x00
+	JE   l34
 
-l8:
-	VMOVUPD     (R8), Z7
-	VMOVUPD     (DI), Z13
-	VMOVUPD     64(R8), Z8
-	VMOVUPD     64(DI), Z14
-	VFMADD231PD Z13, Z7, Z1
-	VFMADD231PD Z13, Z8, Z2
-	VFMADD231PD Z14, Z8, Z3
-	VFMADD231PD Z14, Z7, Z4
-	VMOVUPD     128(R8), Z7
-	VMOVUPD     128(DI), Z13
-	VMOVUPD     192(R8), Z8
-	VMOVUPD     192(DI), Z14
-	VFMADD231PD Z13, Z7, Z1
-	VFMADD231PD Z13, Z8, Z2
-	VFMADD231PD Z14, Z8, Z3
-	VFMADD231PD Z14, Z7, Z4
-	VMOVUPD     256(R8), Z7
-	VMOVUPD     256(DI), Z13
-	VMOVUPD     320(R8), Z8
-	VMOVUPD     320(DI), Z14
-	VFMADD231PD Z13, Z7, Z1
-	VFMADD231PD Z13, Z8, Z2
-	VFMADD231PD Z14, Z8, Z3
-	VFMADD231PD Z14, Z7, Z4
-	ADDQ        $+384, R8
-	ADDQ        $+384, DI
-	DECQ        R9
-	JNE         l8
+l33:
+	MOVWQZX 1(SI), R8
+	SUBQ    R8, BX
+	TESTQ   BX, BX
+	JE      l35
+	MOVBQZX 1(SI), BX
+	SUBQ    BX, DX
+	TESTQ   DX, DX
+	JE      l36
+	MOVQ    series+48(FP), DX
+	MOVQ    160(DX), DX
+	MOVQ    CX, (DX)
+	MOVQ    SI, 8(DX)
+	MOVQ    DI, 16(DX)
+	MOVQ    AX, 24(DX)
+	MOVBQZX 1(SI), AX
+	MOVQ    series+48(FP), CX
+	MOVQ    (CX), CX
+	IMUL3Q  $0x00000090, AX, AX
+	ADDQ    CX, AX
+	MOVQ    series+48(FP), CX
+	MOVQ    136(CX), CX
+	MOVQ    series+48(FP), DX
+	MOVQ    96(DX), DX
+	MOVQ    series+48(FP), BX
+	MOVQ    72(BX), BX
+	MOVQ    series+48(FP), SI
+	MOVQ    80(SI), SI
+	CMPQ    SI, $0x00
+	JE      l38
 
-l9:
-	VADDPD      Z3, Z1, Z1
-	VSUBPD      Z4, Z2, Z2
-	VMULPD      Z1, Z1, Z1
-	VFMADD231PD Z2, Z2, Z1
-	VMOVUPD     Z1, (AX)
-	ADDQ        $+64, AX
-	ADDQ        $+8, BX
-	DECQ        SI
-	JNE         l1
+l37:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	MOVQ   series+48(FP), DI
+	MOVQ   24(DI), DI
+	MOVQ   series+48(FP), R8
+	MOVQ   48(R8), R8
+	MOVQ   series+48(FP), R9
+	MOVQ   56(R9), R9
+	CMPQ   R9, $0x00
+	JE     l40
+
+l39:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l42
+
+l41:
+	MOVLQZX          (R11), R13
+	SHLQ             $0x06, R13
+	VMOVUPD          (DI)(R13*1), Z29
+	VFMADD231PD.BCST (R10), Z29, Z1
+	VFMADD231PD.BCST 8(R10), Z29, Z2
+	VFMADD231PD.BCST 16(R10), Z29, Z3
+	VFMADD231PD.BCST 24(R10), Z29, Z4
+	VFMADD231PD.BCST 32(R10), Z29, Z5
+	VFMADD231PD.BCST 40(R10), Z29, Z6
+	VFMADD231PD.BCST 48(R10), Z29, Z7
+	VFMADD231PD.BCST 56(R10), Z29, Z8
+	VFMADD231PD.BCST 64(R10), Z29, Z9
+	VFMADD231PD.BCST 72(R10), Z29, Z10
+	VFMADD231PD.BCST 80(R10), Z29, Z11
+	VFMADD231PD.BCST 88(R10), Z29, Z12
+	VFMADD231PD.BCST 96(R10), Z29, Z13
+	VFMADD231PD.BCST 104(R10), Z29, Z14
+	VFMADD231PD.BCST 112(R10), Z29, Z15
+	VFMADD231PD.BCST 120(R10), Z29, Z16
+	VFMADD231PD.BCST 128(R10), Z29, Z17
+	VFMADD231PD.BCST 136(R10), Z29, Z18
+	MOVQ             series+48(FP), R13
+	MOVQ             128(R13), R13
+	SHLQ             $0x03, R13
+	ADDQ             R13, R10
+	ADDQ             $+4, R11
+	DECQ             R12
+	JNE              l41
+
+l42:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x06, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l39
+
+l40:
+	VMOVUPD Z1, (CX)
+	VMOVUPD Z2, 64(CX)
+	VMOVUPD Z3, 128(CX)
+	VMOVUPD Z4, 192(CX)
+	VMOVUPD Z5, 256(CX)
+	VMOVUPD Z6, 320(CX)
+	VMOVUPD Z7, 384(CX)
+	VMOVUPD Z8, 448(CX)
+	VMOVUPD Z9, 512(CX)
+	VMOVUPD Z10, 576(CX)
+	VMOVUPD Z11, 640(CX)
+	VMOVUPD Z12, 704(CX)
+	VMOVUPD Z13, 768(CX)
+	VMOVUPD Z14, 832(CX)
+	VMOVUPD Z15, 896(CX)
+	VMOVUPD Z16, 960(CX)
+	VMOVUPD Z17, 1024(CX)
+	VMOVUPD Z18, 1088(CX)
+	MOVLQZX (BX), DI
+	SHLQ    $0x03, DI
+	MOVQ    series+48(FP), R8
+	MOVQ    128(R8), R8
+	IMULQ   R8, DI
+	ADDQ    DI, AX
+	MOVLQZX (BX), DI
+	SHLQ    $0x02, DI
+	ADDQ    DI, DX
+	ADDQ    $+1152, CX
+	ADDQ    $+4, BX
+	DECQ    SI
+	JNE     l37
+
+l38:
+	MOVQ series+48(FP), AX
+	MOVQ 160(AX), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ DX, SI
+	MOVQ 16(AX), DX
+	MOVQ DX, DI
+	MOVQ 24(AX), AX
+
+l36:
+	MOVBQZX      1(SI), DX
+	MOVBQZX      2(SI), BX
+	MOVQ         one_base+56(FP), R8
+	IMUL3Q       $0x00000480, BX, BX
+	ADDQ         R8, BX
+	MOVQ         series+48(FP), R8
+	MOVQ         136(R8), R8
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	VXORPD       Z12, Z12, Z12
+	VXORPD       Z13, Z13, Z13
+	VXORPD       Z14, Z14, Z14
+	VXORPD       Z15, Z15, Z15
+	VXORPD       Z16, Z16, Z16
+	VXORPD       Z17, Z17, Z17
+	VXORPD       Z18, Z18, Z18
+	VMOVUPD      (BX), Z29
+	VMOVUPD      64(BX), Z30
+	VMOVUPD      (R8), Z25
+	VMOVUPD      64(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      128(R8), Z27
+	VMOVUPD      192(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      256(R8), Z25
+	VMOVUPD      320(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      3456(R8), Z25
+	VMOVUPD      3520(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      3584(R8), Z27
+	VMOVUPD      3648(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      3712(R8), Z25
+	VMOVUPD      3776(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      6912(R8), Z25
+	VMOVUPD      6976(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      7040(R8), Z27
+	VMOVUPD      7104(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      7168(R8), Z25
+	VMOVUPD      7232(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      128(BX), Z29
+	VMOVUPD      192(BX), Z30
+	VMOVUPD      384(R8), Z25
+	VMOVUPD      448(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      512(R8), Z27
+	VMOVUPD      576(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      640(R8), Z25
+	VMOVUPD      704(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      3840(R8), Z25
+	VMOVUPD      3904(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      3968(R8), Z27
+	VMOVUPD      4032(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      4096(R8), Z25
+	VMOVUPD      4160(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      7296(R8), Z25
+	VMOVUPD      7360(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      7424(R8), Z27
+	VMOVUPD      7488(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      7552(R8), Z25
+	VMOVUPD      7616(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      256(BX), Z29
+	VMOVUPD      320(BX), Z30
+	VMOVUPD      768(R8), Z25
+	VMOVUPD      832(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      896(R8), Z27
+	VMOVUPD      960(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1024(R8), Z25
+	VMOVUPD      1088(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      4224(R8), Z25
+	VMOVUPD      4288(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      4352(R8), Z27
+	VMOVUPD      4416(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      4480(R8), Z25
+	VMOVUPD      4544(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      7680(R8), Z25
+	VMOVUPD      7744(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      7808(R8), Z27
+	VMOVUPD      7872(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      7936(R8), Z25
+	VMOVUPD      8000(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      384(BX), Z29
+	VMOVUPD      448(BX), Z30
+	VMOVUPD      1152(R8), Z25
+	VMOVUPD      1216(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      1280(R8), Z27
+	VMOVUPD      1344(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1408(R8), Z25
+	VMOVUPD      1472(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      4608(R8), Z25
+	VMOVUPD      4672(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      4736(R8), Z27
+	VMOVUPD      4800(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      4864(R8), Z25
+	VMOVUPD      4928(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      8064(R8), Z25
+	VMOVUPD      8128(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      8192(R8), Z27
+	VMOVUPD      8256(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      8320(R8), Z25
+	VMOVUPD      8384(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      512(BX), Z29
+	VMOVUPD      576(BX), Z30
+	VMOVUPD      1536(R8), Z25
+	VMOVUPD      1600(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      1664(R8), Z27
+	VMOVUPD      1728(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1792(R8), Z25
+	VMOVUPD      1856(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      4992(R8), Z25
+	VMOVUPD      5056(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      5120(R8), Z27
+	VMOVUPD      5184(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      5248(R8), Z25
+	VMOVUPD      5312(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      8448(R8), Z25
+	VMOVUPD      8512(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      8576(R8), Z27
+	VMOVUPD      8640(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      8704(R8), Z25
+	VMOVUPD      8768(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      640(BX), Z29
+	VMOVUPD      704(BX), Z30
+	VMOVUPD      1920(R8), Z25
+	VMOVUPD      1984(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      2048(R8), Z27
+	VMOVUPD      2112(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      2176(R8), Z25
+	VMOVUPD      2240(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      5376(R8), Z25
+	VMOVUPD      5440(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      5504(R8), Z27
+	VMOVUPD      5568(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      5632(R8), Z25
+	VMOVUPD      5696(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      8832(R8), Z25
+	VMOVUPD      8896(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      8960(R8), Z27
+	VMOVUPD      9024(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      9088(R8), Z25
+	VMOVUPD      9152(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      768(BX), Z29
+	VMOVUPD      832(BX), Z30
+	VMOVUPD      2304(R8), Z25
+	VMOVUPD      2368(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      2432(R8), Z27
+	VMOVUPD      2496(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      2560(R8), Z25
+	VMOVUPD      2624(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      5760(R8), Z25
+	VMOVUPD      5824(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      5888(R8), Z27
+	VMOVUPD      5952(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      6016(R8), Z25
+	VMOVUPD      6080(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      9216(R8), Z25
+	VMOVUPD      9280(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      9344(R8), Z27
+	VMOVUPD      9408(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      9472(R8), Z25
+	VMOVUPD      9536(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      896(BX), Z29
+	VMOVUPD      960(BX), Z30
+	VMOVUPD      2688(R8), Z25
+	VMOVUPD      2752(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      2816(R8), Z27
+	VMOVUPD      2880(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      2944(R8), Z25
+	VMOVUPD      3008(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      6144(R8), Z25
+	VMOVUPD      6208(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      6272(R8), Z27
+	VMOVUPD      6336(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      6400(R8), Z25
+	VMOVUPD      6464(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      9600(R8), Z25
+	VMOVUPD      9664(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      9728(R8), Z27
+	VMOVUPD      9792(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      9856(R8), Z25
+	VMOVUPD      9920(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	VMOVUPD      1024(BX), Z29
+	VMOVUPD      1088(BX), Z30
+	VMOVUPD      3072(R8), Z25
+	VMOVUPD      3136(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      3200(R8), Z27
+	VMOVUPD      3264(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      3328(R8), Z25
+	VMOVUPD      3392(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      6528(R8), Z25
+	VMOVUPD      6592(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      6656(R8), Z27
+	VMOVUPD      6720(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      6784(R8), Z25
+	VMOVUPD      6848(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      9984(R8), Z25
+	VMOVUPD      10048(R8), Z26
+	VFMADD231PD  Z29, Z25, Z13
+	VFMADD231PD  Z29, Z26, Z14
+	VFMADD231PD  Z30, Z26, Z13
+	VFNMADD231PD Z30, Z25, Z14
+	VMOVUPD      10112(R8), Z27
+	VMOVUPD      10176(R8), Z28
+	VFMADD231PD  Z29, Z27, Z15
+	VFMADD231PD  Z29, Z28, Z16
+	VFMADD231PD  Z30, Z28, Z15
+	VFNMADD231PD Z30, Z27, Z16
+	VMOVUPD      10240(R8), Z25
+	VMOVUPD      10304(R8), Z26
+	VFMADD231PD  Z29, Z25, Z17
+	VFMADD231PD  Z29, Z26, Z18
+	VFMADD231PD  Z30, Z26, Z17
+	VFNMADD231PD Z30, Z25, Z18
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+
+l35:
+	MOVWQZX      1(SI), BX
+	VXORPD       Z25, Z25, Z25
+	VXORPD       Z26, Z26, Z26
+	VXORPD       Z27, Z27, Z27
+	VXORPD       Z28, Z28, Z28
+	MOVBQZX      3(SI), R8
+	MOVQ         two_base+80(FP), R9
+	IMUL3Q       $0x00000480, R8, R8
+	ADDQ         R9, R8
+	VMOVUPD      (R8), Z29
+	VMOVUPD      64(R8), Z30
+	VFMADD231PD  Z29, Z1, Z25
+	VFMADD231PD  Z29, Z2, Z26
+	VFMADD231PD  Z30, Z2, Z27
+	VFMADD231PD  Z30, Z1, Z28
+	VMOVUPD      128(R8), Z29
+	VMOVUPD      192(R8), Z30
+	VFMADD231PD  Z29, Z3, Z25
+	VFMADD231PD  Z29, Z4, Z26
+	VFMADD231PD  Z30, Z4, Z27
+	VFMADD231PD  Z30, Z3, Z28
+	VMOVUPD      256(R8), Z29
+	VMOVUPD      320(R8), Z30
+	VFMADD231PD  Z29, Z5, Z25
+	VFMADD231PD  Z29, Z6, Z26
+	VFMADD231PD  Z30, Z6, Z27
+	VFMADD231PD  Z30, Z5, Z28
+	VMOVUPD      384(R8), Z29
+	VMOVUPD      448(R8), Z30
+	VFMADD231PD  Z29, Z7, Z25
+	VFMADD231PD  Z29, Z8, Z26
+	VFMADD231PD  Z30, Z8, Z27
+	VFMADD231PD  Z30, Z7, Z28
+	VMOVUPD      512(R8), Z29
+	VMOVUPD      576(R8), Z30
+	VFMADD231PD  Z29, Z9, Z25
+	VFMADD231PD  Z29, Z10, Z26
+	VFMADD231PD  Z30, Z10, Z27
+	VFMADD231PD  Z30, Z9, Z28
+	VMOVUPD      640(R8), Z29
+	VMOVUPD      704(R8), Z30
+	VFMADD231PD  Z29, Z11, Z25
+	VFMADD231PD  Z29, Z12, Z26
+	VFMADD231PD  Z30, Z12, Z27
+	VFMADD231PD  Z30, Z11, Z28
+	VMOVUPD      768(R8), Z29
+	VMOVUPD      832(R8), Z30
+	VFMADD231PD  Z29, Z13, Z25
+	VFMADD231PD  Z29, Z14, Z26
+	VFMADD231PD  Z30, Z14, Z27
+	VFMADD231PD  Z30, Z13, Z28
+	VMOVUPD      896(R8), Z29
+	VMOVUPD      960(R8), Z30
+	VFMADD231PD  Z29, Z15, Z25
+	VFMADD231PD  Z29, Z16, Z26
+	VFMADD231PD  Z30, Z16, Z27
+	VFMADD231PD  Z30, Z15, Z28
+	VMOVUPD      1024(R8), Z29
+	VMOVUPD      1088(R8), Z30
+	VFMADD231PD  Z29, Z17, Z25
+	VFMADD231PD  Z29, Z18, Z26
+	VFMADD231PD  Z30, Z18, Z27
+	VFMADD231PD  Z30, Z17, Z28
+	VFMADD231PD  Z31, Z27, Z25
+	VFNMADD231PD Z31, Z28, Z26
+	VMULPD       Z25, Z25, Z25
+	VFMADD231PD  Z26, Z26, Z25
+	VMOVUPD      Z25, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNE          l33
+
+l34:
+l32:
+	JMP l43
 
 l2:
+	MOVQ out_base+0(FP), CX
+	MOVQ $-1, DX
+	MOVQ $-1, BX
+	MOVQ list_base+24(FP), SI
+	MOVQ list_len+32(FP), DI
+	CMPQ DI, $0x00
+	JE   l45
+
+l44:
+	MOVWQZX 1(SI), R8
+	SUBQ    R8, BX
+	TESTQ   BX, BX
+	JE      l46
+	MOVBQZX 1(SI), BX
+	SUBQ    BX, DX
+	TESTQ   DX, DX
+	JE      l47
+	MOVQ    series+48(FP), DX
+	MOVQ    160(DX), DX
+	MOVQ    CX, (DX)
+	MOVQ    SI, 8(DX)
+	MOVQ    DI, 16(DX)
+	MOVQ    AX, 24(DX)
+	MOVBQZX 1(SI), AX
+	MOVQ    series+48(FP), CX
+	MOVQ    (CX), CX
+	IMUL3Q  $0x00000090, AX, AX
+	ADDQ    CX, AX
+	MOVQ    series+48(FP), CX
+	MOVQ    136(CX), CX
+	MOVQ    series+48(FP), DX
+	MOVQ    96(DX), DX
+	MOVQ    series+48(FP), BX
+	MOVQ    72(BX), BX
+	MOVQ    series+48(FP), SI
+	MOVQ    80(SI), SI
+	CMPQ    SI, $0x00
+	JE      l49
+
+l48:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	MOVQ   series+48(FP), DI
+	MOVQ   24(DI), DI
+	MOVQ   series+48(FP), R8
+	MOVQ   48(R8), R8
+	MOVQ   series+48(FP), R9
+	MOVQ   56(R9), R9
+	CMPQ   R9, $0x00
+	JE     l51
+
+l50:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l53
+
+l52:
+	MOVLQZX          (R11), R13
+	SHLQ             $0x06, R13
+	VMOVUPD          (DI)(R13*1), Z29
+	VFMADD231PD.BCST (R10), Z29, Z1
+	VFMADD231PD.BCST 8(R10), Z29, Z2
+	VFMADD231PD.BCST 16(R10), Z29, Z3
+	VFMADD231PD.BCST 24(R10), Z29, Z4
+	VFMADD231PD.BCST 32(R10), Z29, Z5
+	VFMADD231PD.BCST 40(R10), Z29, Z6
+	VFMADD231PD.BCST 48(R10), Z29, Z7
+	VFMADD231PD.BCST 56(R10), Z29, Z8
+	VFMADD231PD.BCST 64(R10), Z29, Z9
+	VFMADD231PD.BCST 72(R10), Z29, Z10
+	VFMADD231PD.BCST 80(R10), Z29, Z11
+	VFMADD231PD.BCST 88(R10), Z29, Z12
+	VFMADD231PD.BCST 96(R10), Z29, Z13
+	VFMADD231PD.BCST 104(R10), Z29, Z14
+	VFMADD231PD.BCST 112(R10), Z29, Z15
+	VFMADD231PD.BCST 120(R10), Z29, Z16
+	VFMADD231PD.BCST 128(R10), Z29, Z17
+	VFMADD231PD.BCST 136(R10), Z29, Z18
+	MOVQ             series+48(FP), R13
+	MOVQ             128(R13), R13
+	SHLQ             $0x03, R13
+	ADDQ             R13, R10
+	ADDQ             $+4, R11
+	DECQ             R12
+	JNE              l52
+
+l53:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x06, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l50
+
+l51:
+	VMOVUPD Z1, (CX)
+	VMOVUPD Z2, 64(CX)
+	VMOVUPD Z3, 128(CX)
+	VMOVUPD Z4, 192(CX)
+	VMOVUPD Z5, 256(CX)
+	VMOVUPD Z6, 320(CX)
+	VMOVUPD Z7, 384(CX)
+	VMOVUPD Z8, 448(CX)
+	VMOVUPD Z9, 512(CX)
+	VMOVUPD Z10, 576(CX)
+	VMOVUPD Z11, 640(CX)
+	VMOVUPD Z12, 704(CX)
+	VMOVUPD Z13, 768(CX)
+	VMOVUPD Z14, 832(CX)
+	VMOVUPD Z15, 896(CX)
+	VMOVUPD Z16, 960(CX)
+	VMOVUPD Z17, 1024(CX)
+	VMOVUPD Z18, 1088(CX)
+	MOVLQZX (BX), DI
+	SHLQ    $0x03, DI
+	MOVQ    series+48(FP), R8
+	MOVQ    128(R8), R8
+	IMULQ   R8, DI
+	ADDQ    DI, AX
+	MOVLQZX (BX), DI
+	SHLQ    $0x02, DI
+	ADDQ    DI, DX
+	ADDQ    $+1152, CX
+	ADDQ    $+4, BX
+	DECQ    SI
+	JNE     l48
+
+l49:
+	MOVQ series+48(FP), AX
+	MOVQ 160(AX), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ DX, SI
+	MOVQ 16(AX), DX
+	MOVQ DX, DI
+	MOVQ 24(AX), AX
+
+l47:
+	MOVBQZX      1(SI), DX
+	MOVBQZX      2(SI), BX
+	MOVQ         one_base+56(FP), R8
+	IMUL3Q       $0x00000300, BX, BX
+	ADDQ         R8, BX
+	MOVQ         series+48(FP), R8
+	MOVQ         136(R8), R8
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	VXORPD       Z12, Z12, Z12
+	VMOVUPD      (BX), Z29
+	VMOVUPD      64(BX), Z30
+	VMOVUPD      (R8), Z25
+	VMOVUPD      64(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      128(R8), Z27
+	VMOVUPD      192(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      256(R8), Z25
+	VMOVUPD      320(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      2304(R8), Z25
+	VMOVUPD      2368(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      2432(R8), Z27
+	VMOVUPD      2496(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      2560(R8), Z25
+	VMOVUPD      2624(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      128(BX), Z29
+	VMOVUPD      192(BX), Z30
+	VMOVUPD      384(R8), Z25
+	VMOVUPD      448(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      512(R8), Z27
+	VMOVUPD      576(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      640(R8), Z25
+	VMOVUPD      704(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      2688(R8), Z25
+	VMOVUPD      2752(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      2816(R8), Z27
+	VMOVUPD      2880(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      2944(R8), Z25
+	VMOVUPD      3008(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      256(BX), Z29
+	VMOVUPD      320(BX), Z30
+	VMOVUPD      768(R8), Z25
+	VMOVUPD      832(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      896(R8), Z27
+	VMOVUPD      960(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1024(R8), Z25
+	VMOVUPD      1088(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      3072(R8), Z25
+	VMOVUPD      3136(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      3200(R8), Z27
+	VMOVUPD      3264(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      3328(R8), Z25
+	VMOVUPD      3392(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      384(BX), Z29
+	VMOVUPD      448(BX), Z30
+	VMOVUPD      1152(R8), Z25
+	VMOVUPD      1216(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      1280(R8), Z27
+	VMOVUPD      1344(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1408(R8), Z25
+	VMOVUPD      1472(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      3456(R8), Z25
+	VMOVUPD      3520(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      3584(R8), Z27
+	VMOVUPD      3648(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      3712(R8), Z25
+	VMOVUPD      3776(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	VMOVUPD      512(BX), Z29
+	VMOVUPD      576(BX), Z30
+	VMOVUPD      1536(R8), Z25
+	VMOVUPD      1600(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      1664(R8), Z27
+	VMOVUPD      1728(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1792(R8), Z25
+	VMOVUPD      1856(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      3840(R8), Z25
+	VMOVUPD      3904(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      3968(R8), Z27
+	VMOVUPD      4032(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      4096(R8), Z25
+	VMOVUPD      4160(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      640(BX), Z29
+	VMOVUPD      704(BX), Z30
+	VMOVUPD      1920(R8), Z25
+	VMOVUPD      1984(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      2048(R8), Z27
+	VMOVUPD      2112(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      2176(R8), Z25
+	VMOVUPD      2240(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      4224(R8), Z25
+	VMOVUPD      4288(R8), Z26
+	VFMADD231PD  Z29, Z25, Z7
+	VFMADD231PD  Z29, Z26, Z8
+	VFMADD231PD  Z30, Z26, Z7
+	VFNMADD231PD Z30, Z25, Z8
+	VMOVUPD      4352(R8), Z27
+	VMOVUPD      4416(R8), Z28
+	VFMADD231PD  Z29, Z27, Z9
+	VFMADD231PD  Z29, Z28, Z10
+	VFMADD231PD  Z30, Z28, Z9
+	VFNMADD231PD Z30, Z27, Z10
+	VMOVUPD      4480(R8), Z25
+	VMOVUPD      4544(R8), Z26
+	VFMADD231PD  Z29, Z25, Z11
+	VFMADD231PD  Z29, Z26, Z12
+	VFMADD231PD  Z30, Z26, Z11
+	VFNMADD231PD Z30, Z25, Z12
+
+l46:
+	MOVWQZX      1(SI), BX
+	VXORPD       Z25, Z25, Z25
+	VXORPD       Z26, Z26, Z26
+	VXORPD       Z27, Z27, Z27
+	VXORPD       Z28, Z28, Z28
+	MOVBQZX      3(SI), R8
+	MOVQ         two_base+80(FP), R9
+	IMUL3Q       $0x00000300, R8, R8
+	ADDQ         R9, R8
+	VMOVUPD      (R8), Z29
+	VMOVUPD      64(R8), Z30
+	VFMADD231PD  Z29, Z1, Z25
+	VFMADD231PD  Z29, Z2, Z26
+	VFMADD231PD  Z30, Z2, Z27
+	VFMADD231PD  Z30, Z1, Z28
+	VMOVUPD      128(R8), Z29
+	VMOVUPD      192(R8), Z30
+	VFMADD231PD  Z29, Z3, Z25
+	VFMADD231PD  Z29, Z4, Z26
+	VFMADD231PD  Z30, Z4, Z27
+	VFMADD231PD  Z30, Z3, Z28
+	VMOVUPD      256(R8), Z29
+	VMOVUPD      320(R8), Z30
+	VFMADD231PD  Z29, Z5, Z25
+	VFMADD231PD  Z29, Z6, Z26
+	VFMADD231PD  Z30, Z6, Z27
+	VFMADD231PD  Z30, Z5, Z28
+	VMOVUPD      384(R8), Z29
+	VMOVUPD      448(R8), Z30
+	VFMADD231PD  Z29, Z7, Z25
+	VFMADD231PD  Z29, Z8, Z26
+	VFMADD231PD  Z30, Z8, Z27
+	VFMADD231PD  Z30, Z7, Z28
+	VMOVUPD      512(R8), Z29
+	VMOVUPD      576(R8), Z30
+	VFMADD231PD  Z29, Z9, Z25
+	VFMADD231PD  Z29, Z10, Z26
+	VFMADD231PD  Z30, Z10, Z27
+	VFMADD231PD  Z30, Z9, Z28
+	VMOVUPD      640(R8), Z29
+	VMOVUPD      704(R8), Z30
+	VFMADD231PD  Z29, Z11, Z25
+	VFMADD231PD  Z29, Z12, Z26
+	VFMADD231PD  Z30, Z12, Z27
+	VFMADD231PD  Z30, Z11, Z28
+	VFMADD231PD  Z31, Z27, Z25
+	VFNMADD231PD Z31, Z28, Z26
+	VMULPD       Z25, Z25, Z25
+	VFMADD231PD  Z26, Z26, Z25
+	VMOVUPD      Z25, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNE          l44
+
+l45:
+l43:
+	JMP l54
+
+l1:
+	MOVQ out_base+0(FP), CX
+	MOVQ $-1, DX
+	MOVQ $-1, BX
+	MOVQ list_base+24(FP), SI
+	MOVQ list_len+32(FP), DI
+	CMPQ DI, $0x00
+	JE   l56
+
+l55:
+	MOVWQZX 1(SI), R8
+	SUBQ    R8, BX
+	TESTQ   BX, BX
+	JE      l57
+	MOVBQZX 1(SI), BX
+	SUBQ    BX, DX
+	TESTQ   DX, DX
+	JE      l58
+	MOVQ    series+48(FP), DX
+	MOVQ    160(DX), DX
+	MOVQ    CX, (DX)
+	MOVQ    SI, 8(DX)
+	MOVQ    DI, 16(DX)
+	MOVQ    AX, 24(DX)
+	MOVBQZX 1(SI), AX
+	MOVQ    series+48(FP), CX
+	MOVQ    (CX), CX
+	IMUL3Q  $0x00000090, AX, AX
+	ADDQ    CX, AX
+	MOVQ    series+48(FP), CX
+	MOVQ    136(CX), CX
+	MOVQ    series+48(FP), DX
+	MOVQ    96(DX), DX
+	MOVQ    series+48(FP), BX
+	MOVQ    72(BX), BX
+	MOVQ    series+48(FP), SI
+	MOVQ    80(SI), SI
+	CMPQ    SI, $0x00
+	JE      l60
+
+l59:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	MOVQ   series+48(FP), DI
+	MOVQ   24(DI), DI
+	MOVQ   series+48(FP), R8
+	MOVQ   48(R8), R8
+	MOVQ   series+48(FP), R9
+	MOVQ   56(R9), R9
+	CMPQ   R9, $0x00
+	JE     l62
+
+l61:
+	MOVQ    (R8), R10
+	SHLQ    $0x03, R10
+	ADDQ    AX, R10
+	MOVQ    DX, R11
+	MOVLQZX (BX), R12
+	CMPQ    R12, $0x00
+	JE      l64
+
+l63:
+	MOVLQZX          (R11), R13
+	SHLQ             $0x06, R13
+	VMOVUPD          (DI)(R13*1), Z29
+	VFMADD231PD.BCST (R10), Z29, Z1
+	VFMADD231PD.BCST 8(R10), Z29, Z2
+	VFMADD231PD.BCST 16(R10), Z29, Z3
+	VFMADD231PD.BCST 24(R10), Z29, Z4
+	VFMADD231PD.BCST 32(R10), Z29, Z5
+	VFMADD231PD.BCST 40(R10), Z29, Z6
+	VFMADD231PD.BCST 48(R10), Z29, Z7
+	VFMADD231PD.BCST 56(R10), Z29, Z8
+	VFMADD231PD.BCST 64(R10), Z29, Z9
+	VFMADD231PD.BCST 72(R10), Z29, Z10
+	VFMADD231PD.BCST 80(R10), Z29, Z11
+	VFMADD231PD.BCST 88(R10), Z29, Z12
+	VFMADD231PD.BCST 96(R10), Z29, Z13
+	VFMADD231PD.BCST 104(R10), Z29, Z14
+	VFMADD231PD.BCST 112(R10), Z29, Z15
+	VFMADD231PD.BCST 120(R10), Z29, Z16
+	VFMADD231PD.BCST 128(R10), Z29, Z17
+	VFMADD231PD.BCST 136(R10), Z29, Z18
+	MOVQ             series+48(FP), R13
+	MOVQ             128(R13), R13
+	SHLQ             $0x03, R13
+	ADDQ             R13, R10
+	ADDQ             $+4, R11
+	DECQ             R12
+	JNE              l63
+
+l64:
+	MOVQ series+48(FP), R10
+	MOVQ 120(R10), R10
+	SHLQ $0x06, R10
+	ADDQ R10, DI
+	ADDQ $+8, R8
+	DECQ R9
+	JNE  l61
+
+l62:
+	VMOVUPD Z1, (CX)
+	VMOVUPD Z2, 64(CX)
+	VMOVUPD Z3, 128(CX)
+	VMOVUPD Z4, 192(CX)
+	VMOVUPD Z5, 256(CX)
+	VMOVUPD Z6, 320(CX)
+	VMOVUPD Z7, 384(CX)
+	VMOVUPD Z8, 448(CX)
+	VMOVUPD Z9, 512(CX)
+	VMOVUPD Z10, 576(CX)
+	VMOVUPD Z11, 640(CX)
+	VMOVUPD Z12, 704(CX)
+	VMOVUPD Z13, 768(CX)
+	VMOVUPD Z14, 832(CX)
+	VMOVUPD Z15, 896(CX)
+	VMOVUPD Z16, 960(CX)
+	VMOVUPD Z17, 1024(CX)
+	VMOVUPD Z18, 1088(CX)
+	MOVLQZX (BX), DI
+	SHLQ    $0x03, DI
+	MOVQ    series+48(FP), R8
+	MOVQ    128(R8), R8
+	IMULQ   R8, DI
+	ADDQ    DI, AX
+	MOVLQZX (BX), DI
+	SHLQ    $0x02, DI
+	ADDQ    DI, DX
+	ADDQ    $+1152, CX
+	ADDQ    $+4, BX
+	DECQ    SI
+	JNE     l59
+
+l60:
+	MOVQ series+48(FP), AX
+	MOVQ 160(AX), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ DX, SI
+	MOVQ 16(AX), DX
+	MOVQ DX, DI
+	MOVQ 24(AX), AX
+
+l58:
+	MOVBQZX      1(SI), DX
+	MOVBQZX      2(SI), BX
+	MOVQ         one_base+56(FP), R8
+	IMUL3Q       $0x00000180, BX, BX
+	ADDQ         R8, BX
+	MOVQ         series+48(FP), R8
+	MOVQ         136(R8), R8
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VMOVUPD      (BX), Z29
+	VMOVUPD      64(BX), Z30
+	VMOVUPD      (R8), Z25
+	VMOVUPD      64(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      128(R8), Z27
+	VMOVUPD      192(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      256(R8), Z25
+	VMOVUPD      320(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+	VMOVUPD      128(BX), Z29
+	VMOVUPD      192(BX), Z30
+	VMOVUPD      384(R8), Z25
+	VMOVUPD      448(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      512(R8), Z27
+	VMOVUPD      576(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      640(R8), Z25
+	VMOVUPD      704(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	VMOVUPD      256(BX), Z29
+	VMOVUPD      320(BX), Z30
+	VMOVUPD      768(R8), Z25
+	VMOVUPD      832(R8), Z26
+	VFMADD231PD  Z29, Z25, Z1
+	VFMADD231PD  Z29, Z26, Z2
+	VFMADD231PD  Z30, Z26, Z1
+	VFNMADD231PD Z30, Z25, Z2
+	VMOVUPD      896(R8), Z27
+	VMOVUPD      960(R8), Z28
+	VFMADD231PD  Z29, Z27, Z3
+	VFMADD231PD  Z29, Z28, Z4
+	VFMADD231PD  Z30, Z28, Z3
+	VFNMADD231PD Z30, Z27, Z4
+	VMOVUPD      1024(R8), Z25
+	VMOVUPD      1088(R8), Z26
+	VFMADD231PD  Z29, Z25, Z5
+	VFMADD231PD  Z29, Z26, Z6
+	VFMADD231PD  Z30, Z26, Z5
+	VFNMADD231PD Z30, Z25, Z6
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         $+128, AX
+
+l57:
+	MOVWQZX      1(SI), BX
+	VXORPD       Z25, Z25, Z25
+	VXORPD       Z26, Z26, Z26
+	VXORPD       Z27, Z27, Z27
+	VXORPD       Z28, Z28, Z28
+	MOVBQZX      3(SI), R8
+	MOVQ         two_base+80(FP), R9
+	IMUL3Q       $0x00000180, R8, R8
+	ADDQ         R9, R8
+	VMOVUPD      (R8), Z29
+	VMOVUPD      64(R8), Z30
+	VFMADD231PD  Z29, Z1, Z25
+	VFMADD231PD  Z29, Z2, Z26
+	VFMADD231PD  Z30, Z2, Z27
+	VFMADD231PD  Z30, Z1, Z28
+	VMOVUPD      128(R8), Z29
+	VMOVUPD      192(R8), Z30
+	VFMADD231PD  Z29, Z3, Z25
+	VFMADD231PD  Z29, Z4, Z26
+	VFMADD231PD  Z30, Z4, Z27
+	VFMADD231PD  Z30, Z3, Z28
+	VMOVUPD      256(R8), Z29
+	VMOVUPD      320(R8), Z30
+	VFMADD231PD  Z29, Z5, Z25
+	VFMADD231PD  Z29, Z6, Z26
+	VFMADD231PD  Z30, Z6, Z27
+	VFMADD231PD  Z30, Z5, Z28
+	VFMADD231PD  Z31, Z27, Z25
+	VFNMADD231PD Z31, Z28, Z26
+	VMULPD       Z25, Z25, Z25
+	VFMADD231PD  Z26, Z26, Z25
+	VMOVUPD      Z25, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNE          l55
+
+l56:
+l54:
 	VZEROUPPER
 	RET
 
-// func bundleRates8(rows []float64, totals []float64, deltas []float64, squares []float64, inverses []float64, occupations []float64, channels []float64, marks []float64, list []BundleProcess, bands int, stride int)
-// Requires: AVX, AVX512F
-TEXT ·bundleRates8(SB), NOSPLIT, $0-232
+// func bundleRates8(rows []float64, totals []float64, deltas []float64, squares []float64, inverses []float64, occupations []float64, channels []float64, marks []float64, list []BundleProcess, bands int, stride int, record int, coming []float64)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·bundleRates8(SB), NOSPLIT, $0-264
 	MOVQ    marks_base+168(FP), AX
-	VMOVUPD (AX), Z1
-	VMOVUPD 64(AX), Z2
-	VMOVUPD 128(AX), Z3
+	VMOVUPD (AX), Z8
+	VMOVUPD 64(AX), Z9
+	VMOVUPD 128(AX), Z10
 	MOVQ    deltas_base+48(FP), AX
 	MOVQ    squares_base+72(FP), CX
-	MOVQ    list_base+192(FP), DX
-	MOVQ    list_len+200(FP), BX
-	CMPQ    BX, $0x00
+	MOVQ    coming_base+240(FP), DX
+	MOVQ    inverses_base+96(FP), BX
+	MOVQ    occupations_base+120(FP), SI
+	MOVQ    $+0, DI
+	MOVQ    rows_base+0(FP), R8
+	MOVQ    totals_base+24(FP), R9
+	MOVQ    DI, R10
+	IMUL3Q  $0x000001c0, R10, R10
+	ADDQ    R9, R10
+	VMOVUPD (R10), Z1
+	VMOVUPD 64(R10), Z2
+	VMOVUPD 128(R10), Z3
+	VMOVUPD 192(R10), Z4
+	VMOVUPD 256(R10), Z5
+	VMOVUPD 320(R10), Z6
+	VMOVUPD 384(R10), Z7
+	MOVQ    list_base+192(FP), R9
+	MOVQ    list_len+200(FP), R10
+	CMPQ    R10, $0x00
 	JE      l2
 
 l1:
-	MOVBQZX     2(DX), SI
-	MOVBQZX     3(DX), DI
-	MOVQ        bands+216(FP), R8
-	ADDQ        R8, DI
-	MOVBQZX     1(DX), R8
-	MOVBQZX     4(DX), R9
-	MOVQ        channels_base+144(FP), R10
-	IMUL3Q      $0x00000140, R9, R9
-	ADDQ        R10, R9
-	MOVBQZX     4(DX), R10
-	MOVQ        R8, R11
-	IMUL3Q      $0x00000003, R11, R11
-	ADDQ        R10, R11
-	MOVQ        totals_base+24(FP), R10
-	SHLQ        $0x08, R11
-	ADDQ        R10, R11
-	VMOVUPD     (AX), Z5
-	VMULPD      64(R9), Z5, Z5
-	VADDPD      (R11), Z5, Z6
-	VMOVUPD     Z6, (R11)
-	VMOVUPD     256(R9), Z4
-	SHLQ        $0x06, SI
-	MOVQ        inverses_base+96(FP), R10
-	MOVQ        occupations_base+120(FP), R12
-	ADDQ        SI, R10
-	ADDQ        SI, R12
-	VMULPD      (R10), Z5, Z5
-	VMOVUPD     192(R9), Z6
-	VFMADD231PD (R12), Z6, Z4
-	SHLQ        $0x06, DI
-	MOVQ        inverses_base+96(FP), R10
-	MOVQ        occupations_base+120(FP), R12
-	ADDQ        DI, R10
-	ADDQ        DI, R12
-	VMULPD      (R10), Z5, Z5
-	VMOVUPD     128(R9), Z6
-	VFMADD231PD (R12), Z6, Z4
-	VMULPD      Z4, Z5, Z5
-	VADDPD      64(R11), Z5, Z6
-	VMOVUPD     Z6, 64(R11)
-	VMULPD      (CX), Z5, Z5
-	VADDPD      128(R11), Z5, Z6
-	VMOVUPD     Z6, 128(R11)
-	VMULPD      Z1, Z5, Z4
-	VADDPD      192(R11), Z4, Z6
-	VMOVUPD     Z6, 192(R11)
-	MOVQ        rows_base+0(FP), R9
-	SHLQ        $0x06, R8
-	ADDQ        R9, R8
-	MOVQ        stride+224(FP), R9
-	IMULQ       R9, SI
-	ADDQ        R8, SI
-	VMOVUPD     (SI), Z6
-	VFMADD231PD Z2, Z5, Z6
-	VMOVUPD     Z6, (SI)
-	IMULQ       R9, DI
-	ADDQ        R8, DI
-	VMOVUPD     (DI), Z6
-	VFMADD231PD Z3, Z5, Z6
-	VMOVUPD     Z6, (DI)
+	MOVBQZX 1(R9), R11
+	SUBQ    DI, R11
+	TESTQ   R11, R11
+	JE      l3
+	MOVQ    totals_base+24(FP), R12
+	MOVQ    DI, R13
+	IMUL3Q  $0x000001c0, R13, R13
+	ADDQ    R12, R13
+	VMOVUPD Z1, (R13)
+	VMOVUPD Z2, 64(R13)
+	VMOVUPD Z3, 128(R13)
+	VMOVUPD Z4, 192(R13)
+	VMOVUPD Z5, 256(R13)
+	VMOVUPD Z6, 320(R13)
+	VMOVUPD Z7, 384(R13)
+	ADDQ    R11, DI
+	SHLQ    $0x06, R11
+	ADDQ    R11, R8
+	MOVQ    totals_base+24(FP), R11
+	MOVQ    DI, R12
+	IMUL3Q  $0x000001c0, R12, R12
+	ADDQ    R11, R12
+	VMOVUPD (R12), Z1
+	VMOVUPD 64(R12), Z2
+	VMOVUPD 128(R12), Z3
+	VMOVUPD 192(R12), Z4
+	VMOVUPD 256(R12), Z5
+	VMOVUPD 320(R12), Z6
+	VMOVUPD 384(R12), Z7
+
+l3:
+	MOVBQZX     4(R9), R11
+	MOVQ        channels_base+144(FP), R12
+	IMUL3Q      $0x00000180, R11, R11
+	ADDQ        R12, R11
+	VMOVUPD     (AX), Z12
+	VMULPD      64(R11), Z12, Z12
+	VFMADD231PD 320(R11), Z12, Z1
+	VFMADD231PD 256(R11), Z12, Z2
+	VMOVUPD     256(R11), Z11
+	MOVBQZX     2(R9), R12
+	SHLQ        $0x06, R12
+	VMOVUPD     192(R11), Z13
+	VFMADD231PD (SI)(R12*1), Z13, Z11
+	MOVQ        record+232(FP), R13
+	IMULQ       R13, R12
+	VMULPD      (BX)(R12*1), Z12, Z12
+	MOVBQZX     3(R9), R12
+	MOVQ        bands+216(FP), R13
+	ADDQ        R13, R12
+	SHLQ        $0x06, R12
+	VMOVUPD     128(R11), Z13
+	VFMADD231PD (SI)(R12*1), Z13, Z11
+	MOVQ        record+232(FP), R13
+	IMULQ       R13, R12
+	VMULPD      (BX)(R12*1), Z12, Z12
+	VMULPD      Z11, Z12, Z12
+	VFMADD231PD 320(R11), Z12, Z3
+	VFMADD231PD 256(R11), Z12, Z4
+	VMULPD      (CX), Z12, Z12
+	VFMADD231PD 320(R11), Z12, Z5
+	VFMADD231PD 256(R11), Z12, Z6
+	VFMADD231PD Z8, Z12, Z7
+	MOVBQZX     2(R9), R11
+	SHLQ        $0x06, R11
+	MOVQ        stride+224(FP), R12
+	IMULQ       R12, R11
+	VMOVUPD     (R8)(R11*1), Z13
+	VFMADD231PD Z9, Z12, Z13
+	VMOVUPD     Z13, (R8)(R11*1)
+	MOVBQZX     3(R9), R11
+	MOVQ        bands+216(FP), R12
+	ADDQ        R12, R11
+	SHLQ        $0x06, R11
+	MOVQ        stride+224(FP), R12
+	IMULQ       R12, R11
+	VMOVUPD     (R8)(R11*1), Z13
+	VFMADD231PD Z10, Z12, Z13
+	VMOVUPD     Z13, (R8)(R11*1)
+	PREFETCHT1  (DX)
+	PREFETCHT1  64(DX)
+	ADDQ        $+128, DX
 	ADDQ        $+64, AX
 	ADDQ        $+64, CX
-	ADDQ        $+8, DX
-	DECQ        BX
+	ADDQ        $+8, R9
+	DECQ        R10
 	JNE         l1
 
 l2:
+	MOVQ    totals_base+24(FP), AX
+	MOVQ    DI, CX
+	IMUL3Q  $0x000001c0, CX, CX
+	ADDQ    AX, CX
+	VMOVUPD Z1, (CX)
+	VMOVUPD Z2, 64(CX)
+	VMOVUPD Z3, 128(CX)
+	VMOVUPD Z4, 192(CX)
+	VMOVUPD Z5, 256(CX)
+	VMOVUPD Z6, 320(CX)
+	VMOVUPD Z7, 384(CX)
 	VZEROUPPER
 	RET
 
-// func tetrahedra8(out []float64, totals []float64, first []float64, list []Process, stencils [][32]float64, opposite []int32)
+// func tetrahedra8(out []float64, totals []float64, first []float64, list []Process, records []float64, second float64, room []float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tetrahedra8(SB), NOSPLIT, $0-144
-	MOVQ stencils_base+96(FP), AX
-	MOVQ first_base+48(FP), CX
-	MOVQ list_base+72(FP), DX
-	MOVQ list_len+80(FP), BX
-	CMPQ BX, $0x00
+TEXT ·tetrahedra8(SB), NOSPLIT, $0-152
+	MOVQ room_base+128(FP), AX
+	ADDQ $+1280, AX
+	MOVQ out_base+0(FP), CX
+	MOVQ first_base+48(FP), DX
+	MOVQ records_base+96(FP), BX
+	MOVQ list_base+72(FP), SI
+	MOVQ list_len+80(FP), DI
+	CMPQ DI, $0x00
 	JE   l2
 
 l1:
-	MOVQ       opposite_base+120(FP), SI
-	MOVLQZX    60(DX), DI
-	SHLQ       $0x02, DI
-	ADDQ       SI, DI
-	MOVLQZX    56(DX), SI
-	SHLQ       $0x08, SI
-	ADDQ       AX, SI
-	MOVLQZX    (DI), DI
-	SHLQ       $0x08, DI
-	ADDQ       AX, DI
-	PREFETCHT1 (SI)
-	PREFETCHT1 (DI)
-	PREFETCHT1 64(SI)
-	PREFETCHT1 64(DI)
-	PREFETCHT1 128(SI)
-	PREFETCHT1 128(DI)
-	PREFETCHT1 192(SI)
-	PREFETCHT1 192(DI)
-	ADDQ       $+72, DX
-	DECQ       BX
-	JNE        l1
-
-l2:
-	MOVQ out_base+0(FP), DX
-	MOVQ list_base+72(FP), BX
-	MOVQ list_len+80(FP), SI
-	CMPQ SI, $0x00
-	JE   l4
-
-l3:
-	MOVQ         opposite_base+120(FP), DI
-	MOVLQZX      60(BX), R9
-	SHLQ         $0x02, R9
-	ADDQ         DI, R9
-	MOVLQZX      56(BX), DI
-	SHLQ         $0x08, DI
-	ADDQ         AX, DI
-	MOVLQZX      (R9), R9
-	SHLQ         $0x08, R9
-	ADDQ         AX, R9
-	VXORPD       Z8, Z8, Z8
-	VMOVUPD      Z8, (DX)
-	VBROADCASTSD (BX), Z8
-	VSUBPD       (CX), Z8, Z8
-	VBROADCASTSD 8(BX), Z0
-	VMULPD       Z0, Z8, Z8
+	MOVLQZX      56(SI), R8
+	SHLQ         $0x07, R8
+	ADDQ         BX, R8
+	MOVLQZX      60(SI), R9
+	SHLQ         $0x07, R9
+	ADDQ         BX, R9
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   64(R9)
+	VBROADCASTSD (SI), Z7
+	VSUBPD       (DX), Z7, Z7
+	VBROADCASTSD 8(SI), Z0
+	VMULPD       Z0, Z7, Z8
 	VMULPD       Z8, Z8, Z8
 	VBROADCASTSD number8_2<>+0(SB), Z0
 	VCMPPD       $0x11, Z0, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z7
+	VMOVUPD      Z7, (CX)
 	KMOVB        K1, R10
 	TESTQ        R10, R10
-	JE           l5
-
-l6:
-	BSFQ            R10, R8
-	BTRQ            R8, R10
-	VBROADCASTSD    (BX), Z2
-	MOVQ            R8, R11
-	SHLQ            $0x03, R11
-	ADDQ            CX, R11
-	VBROADCASTSD    (R11), Z0
-	VSUBPD          Z0, Z2, Z2
-	VBROADCASTSD    32(BX), Z3
-	VBROADCASTSD    40(BX), Z0
-	VSUBPD          Z0, Z3, Z3
-	VBROADCASTSD    number8_2<>+0(SB), Z4
-	VXORPD          Z1, Z1, Z1
-	VBROADCASTSD    number8_18<>+0(SB), Z5
-	VBROADCASTSD    number8_2<>+0(SB), Z6
-	VCMPPD          $0x11, Z1, Z2, K1
-	VMOVAPD         Z6, K1, Z5
-	VMULPD          Z5, Z3, Z3
-	VMULPD          Z5, Z4, Z4
-	VSUBPD          Z2, Z1, Z5
-	VMAXPD          Z5, Z2, Z2
-	VBROADCASTF64X4 (DI), Z8
-	VBROADCASTF64X4 (R9), Z5
-	VMULPD          Z4, Z5, Z5
-	VFMADD231PD     Z3, Z8, Z5
-	VBROADCASTF64X4 32(DI), Z8
-	VBROADCASTF64X4 32(R9), Z6
-	VMULPD          Z4, Z6, Z6
-	VFMADD231PD     Z3, Z8, Z6
-	VMOVUPD         128(DI), Z8
-	VMOVUPD         128(R9), Z7
-	VMULPD          Z4, Z7, Z7
-	VFMADD231PD     Z3, Z8, Z7
-	VBROADCASTF64X4 (DI), Z17
-	VBROADCASTF64X4 (R9), Z14
-	VMULPD          Z4, Z14, Z14
-	VFMADD231PD     Z3, Z17, Z14
-	VBROADCASTF64X4 64(DI), Z17
-	VBROADCASTF64X4 64(R9), Z15
-	VMULPD          Z4, Z15, Z15
-	VFMADD231PD     Z3, Z17, Z15
-	VMOVUPD         160(DI), Z17
-	VMOVUPD         160(R9), Z16
-	VMULPD          Z4, Z16, Z16
-	VFMADD231PD     Z3, Z17, Z16
-	VBROADCASTF64X4 (DI), Z26
-	VBROADCASTF64X4 (R9), Z23
-	VMULPD          Z4, Z23, Z23
-	VFMADD231PD     Z3, Z26, Z23
-	VBROADCASTF64X4 96(DI), Z26
-	VBROADCASTF64X4 96(R9), Z24
-	VMULPD          Z4, Z24, Z24
-	VFMADD231PD     Z3, Z26, Z24
-	VMOVUPD         192(DI), Z26
-	VMOVUPD         192(R9), Z25
-	VMULPD          Z4, Z25, Z25
-	VFMADD231PD     Z3, Z26, Z25
-	VMINPD          Z6, Z5, Z9
-	VMINPD          Z15, Z14, Z18
-	VMINPD          Z24, Z23, Z27
-	VMAXPD          Z6, Z5, Z10
-	VMAXPD          Z15, Z14, Z19
-	VMAXPD          Z24, Z23, Z28
-	VMINPD          Z7, Z9, Z5
-	VMINPD          Z16, Z18, Z14
-	VMINPD          Z25, Z27, Z23
-	VMAXPD          Z7, Z9, Z9
-	VMAXPD          Z16, Z18, Z18
-	VMAXPD          Z25, Z27, Z27
-	VMINPD          Z10, Z9, Z6
-	VMINPD          Z19, Z18, Z15
-	VMINPD          Z28, Z27, Z24
-	VMAXPD          Z10, Z9, Z7
-	VMAXPD          Z19, Z18, Z16
-	VMAXPD          Z28, Z27, Z25
-	VSUBPD          Z2, Z7, Z8
-	VSUBPD          Z2, Z16, Z17
-	VSUBPD          Z2, Z25, Z26
-	VSUBPD          Z2, Z6, Z11
-	VSUBPD          Z2, Z15, Z20
-	VSUBPD          Z2, Z24, Z29
-	VMULPD          Z7, Z11, Z11
-	VMULPD          Z16, Z20, Z20
-	VMULPD          Z25, Z29, Z29
-	VMULPD          Z6, Z8, Z9
-	VMULPD          Z15, Z17, Z18
-	VMULPD          Z24, Z26, Z27
-	VADDPD          Z11, Z9, Z9
-	VADDPD          Z20, Z18, Z18
-	VADDPD          Z29, Z27, Z27
-	VMULPD          Z7, Z6, Z13
-	VMULPD          Z16, Z15, Z22
-	VMULPD          Z25, Z24, Z31
-	VSUBPD          Z2, Z5, Z10
-	VSUBPD          Z2, Z14, Z19
-	VSUBPD          Z2, Z23, Z28
-	VMULPD          Z13, Z10, Z12
-	VMULPD          Z22, Z19, Z21
-	VMULPD          Z31, Z28, Z30
-	VFMADD231PD     Z9, Z5, Z12
-	VFMADD231PD     Z18, Z14, Z21
-	VFMADD231PD     Z27, Z23, Z30
-	VMULPD          Z2, Z12, Z12
-	VMULPD          Z2, Z21, Z21
-	VMULPD          Z2, Z30, Z30
-	VMULPD          Z2, Z12, Z12
-	VMULPD          Z2, Z21, Z21
-	VMULPD          Z2, Z30, Z30
-	VMULPD          Z11, Z11, Z11
-	VMULPD          Z20, Z20, Z20
-	VMULPD          Z29, Z29, Z29
-	VMULPD          Z10, Z11, Z11
-	VMULPD          Z19, Z20, Z20
-	VMULPD          Z28, Z29, Z29
-	VSUBPD          Z5, Z6, Z10
-	VSUBPD          Z14, Z15, Z19
-	VSUBPD          Z23, Z24, Z28
-	VMULPD          Z8, Z9, Z9
-	VMULPD          Z17, Z18, Z18
-	VMULPD          Z26, Z27, Z27
-	VMULPD          Z2, Z9, Z9
-	VMULPD          Z2, Z18, Z18
-	VMULPD          Z2, Z27, Z27
-	VMULPD          Z10, Z9, Z9
-	VMULPD          Z19, Z18, Z18
-	VMULPD          Z28, Z27, Z27
-	VSUBPD          Z11, Z9, Z9
-	VSUBPD          Z20, Z18, Z18
-	VSUBPD          Z29, Z27, Z27
-	VSUBPD          Z5, Z7, Z11
-	VSUBPD          Z14, Z16, Z20
-	VSUBPD          Z23, Z25, Z29
-	VMULPD          Z13, Z13, Z13
-	VMULPD          Z22, Z22, Z22
-	VMULPD          Z31, Z31, Z31
-	VMULPD          Z11, Z10, Z10
-	VMULPD          Z20, Z19, Z19
-	VMULPD          Z29, Z28, Z28
-	VMULPD          Z13, Z10, Z10
-	VMULPD          Z22, Z19, Z19
-	VMULPD          Z31, Z28, Z28
-	VMULPD          Z5, Z13, Z13
-	VMULPD          Z14, Z22, Z22
-	VMULPD          Z23, Z31, Z31
-	VMULPD          Z5, Z13, Z13
-	VMULPD          Z14, Z22, Z22
-	VMULPD          Z23, Z31, Z31
-	VCMPPD          $0x11, Z5, Z2, K1
-	VMOVAPD         Z12, K1, Z9
-	VMOVAPD         Z13, K1, Z10
-	VMOVUPD         Z9, Z12
-	VMOVUPD         Z10, Z13
-	VCMPPD          $0x11, Z14, Z2, K1
-	VMOVAPD         Z21, K1, Z18
-	VMOVAPD         Z22, K1, Z19
-	VMOVUPD         Z18, Z21
-	VMOVUPD         Z19, Z22
-	VCMPPD          $0x11, Z23, Z2, K1
-	VMOVAPD         Z30, K1, Z27
-	VMOVAPD         Z31, K1, Z28
-	VMOVUPD         Z27, Z30
-	VMOVUPD         Z28, Z31
-	VMULPD          Z8, Z8, Z9
-	VMULPD          Z17, Z17, Z18
-	VMULPD          Z26, Z26, Z27
-	VMULPD          Z8, Z9, Z9
-	VMULPD          Z17, Z18, Z18
-	VMULPD          Z26, Z27, Z27
-	VSUBPD          Z6, Z7, Z10
-	VSUBPD          Z15, Z16, Z19
-	VSUBPD          Z24, Z25, Z28
-	VMULPD          Z7, Z7, Z5
-	VMULPD          Z16, Z16, Z14
-	VMULPD          Z25, Z25, Z23
-	VMULPD          Z11, Z10, Z10
-	VMULPD          Z20, Z19, Z19
-	VMULPD          Z29, Z28, Z28
-	VMULPD          Z5, Z10, Z10
-	VMULPD          Z14, Z19, Z19
-	VMULPD          Z23, Z28, Z28
-	VCMPPD          $0x11, Z6, Z2, K1
-	VMOVAPD         Z12, K1, Z9
-	VMOVAPD         Z13, K1, Z10
-	VMOVUPD         Z9, Z12
-	VMOVUPD         Z10, Z13
-	VCMPPD          $0x11, Z15, Z2, K1
-	VMOVAPD         Z21, K1, Z18
-	VMOVAPD         Z22, K1, Z19
-	VMOVUPD         Z18, Z21
-	VMOVUPD         Z19, Z22
-	VCMPPD          $0x11, Z24, Z2, K1
-	VMOVAPD         Z30, K1, Z27
-	VMOVAPD         Z31, K1, Z28
-	VMOVUPD         Z27, Z30
-	VMOVUPD         Z28, Z31
-	VDIVPD          Z13, Z12, Z12
-	VDIVPD          Z22, Z21, Z21
-	VDIVPD          Z31, Z30, Z30
-	VMAXPD          Z7, Z11, Z11
-	VMAXPD          Z16, Z20, Z20
-	VMAXPD          Z25, Z29, Z29
-	VCMPPD          $0x11, Z7, Z2, K1
-	VMOVAPD.Z       Z12, K1, Z12
-	VBROADCASTSD    number8_19<>+0(SB), Z9
-	VCMPPD          $0x11, Z11, Z9, K1
-	VMOVAPD.Z       Z12, K1, Z12
-	VADDPD          Z12, Z1, Z1
-	VCMPPD          $0x11, Z16, Z2, K1
-	VMOVAPD.Z       Z21, K1, Z21
-	VBROADCASTSD    number8_19<>+0(SB), Z18
-	VCMPPD          $0x11, Z20, Z18, K1
-	VMOVAPD.Z       Z21, K1, Z21
-	VADDPD          Z21, Z1, Z1
-	VCMPPD          $0x11, Z25, Z2, K1
-	VMOVAPD.Z       Z30, K1, Z30
-	VBROADCASTSD    number8_19<>+0(SB), Z27
-	VCMPPD          $0x11, Z29, Z27, K1
-	VMOVAPD.Z       Z30, K1, Z30
-	VADDPD          Z30, Z1, Z1
-	SHLQ            $0x03, R8
-	ADDQ            DX, R8
-	VEXTRACTF64X4   $0x01, Z1, Y0
-	VADDPD          Y0, Y1, Y1
-	VEXTRACTF128    $0x01, Y1, X0
-	VADDPD          X0, X1, X1
-	VHADDPD         X1, X1, X1
-	VMOVSD          X1, (R8)
-	TESTQ           R10, R10
-	JNE             l6
-
-l5:
-	ADDQ $+64, DX
-	ADDQ $+72, BX
-	DECQ SI
-	JNE  l3
+	JE           l3
 
 l4:
+	BSFQ  R10, R11
+	BTRQ  R11, R10
+	SHLQ  $0x03, R11
+	ADDQ  CX, R11
+	MOVQ  R8, (AX)
+	MOVQ  R9, 8(AX)
+	MOVQ  R11, 16(AX)
+	MOVQ  SI, 24(AX)
+	ADDQ  $+32, AX
+	TESTQ R10, R10
+	JNE   l4
+
+l3:
+	ADDQ $+64, CX
+	ADDQ $+72, SI
+	DECQ DI
+	JNE  l1
+
+l2:
+	MOVQ $+64, CX
+	MOVQ room_base+128(FP), DX
+	MOVQ room_base+128(FP), BX
+	ADDQ $+1280, BX
+	MOVQ $+3394200985601281, SI
+	MOVQ SI, 1152(DX)
+	MOVQ $+2822463528963331, SI
+	MOVQ SI, 1160(DX)
+	MOVQ $+2549776055534849, SI
+	MOVQ SI, 1168(DX)
+	MOVQ $+3103938505739523, SI
+	MOVQ SI, 1176(DX)
+	MOVQ $+2548676543907329, SI
+	MOVQ SI, 1184(DX)
+	MOVQ $+3111635087132163, SI
+	MOVQ SI, 1192(DX)
+	MOVQ $+3111626497197569, SI
+	MOVQ SI, 1200(DX)
+	MOVQ $+2548685133841923, SI
+	MOVQ SI, 1208(DX)
+	MOVQ $+3101730892547841, SI
+	MOVQ SI, 1216(DX)
+	MOVQ $+2547585622216451, SI
+	MOVQ SI, 1224(DX)
+	MOVQ $+3383205869324033, SI
+	MOVQ SI, 1232(DX)
+	MOVQ $+2829060598730499, SI
+	MOVQ SI, 1240(DX)
+	MOVQ -32(AX), SI
+	MOVQ SI, (AX)
+	MOVQ -24(AX), SI
+	MOVQ SI, 8(AX)
+	MOVQ -16(AX), SI
+	MOVQ SI, 16(AX)
+	MOVQ -8(AX), SI
+	MOVQ SI, 24(AX)
+	MOVQ (AX), SI
+	MOVQ SI, 32(AX)
+	MOVQ 8(AX), SI
+	MOVQ SI, 40(AX)
+	MOVQ 16(AX), SI
+	MOVQ SI, 48(AX)
+	MOVQ 24(AX), SI
+	MOVQ SI, 56(AX)
+	MOVQ 32(AX), SI
+	MOVQ SI, 64(AX)
+	MOVQ 40(AX), SI
+	MOVQ SI, 72(AX)
+	MOVQ 48(AX), SI
+	MOVQ SI, 80(AX)
+	MOVQ 56(AX), SI
+	MOVQ SI, 88(AX)
+	MOVQ 64(AX), SI
+	MOVQ SI, 96(AX)
+	MOVQ 72(AX), SI
+	MOVQ SI, 104(AX)
+	MOVQ 80(AX), SI
+	MOVQ SI, 112(AX)
+	MOVQ 88(AX), SI
+	MOVQ SI, 120(AX)
+	MOVQ 96(AX), SI
+	MOVQ SI, 128(AX)
+	MOVQ 104(AX), SI
+	MOVQ SI, 136(AX)
+	MOVQ 112(AX), SI
+	MOVQ SI, 144(AX)
+	MOVQ 120(AX), SI
+	MOVQ SI, 152(AX)
+	MOVQ 128(AX), SI
+	MOVQ SI, 160(AX)
+	MOVQ 136(AX), SI
+	MOVQ SI, 168(AX)
+	MOVQ 144(AX), SI
+	MOVQ SI, 176(AX)
+	MOVQ 152(AX), SI
+	MOVQ SI, 184(AX)
+	MOVQ 160(AX), SI
+	MOVQ SI, 192(AX)
+	MOVQ 168(AX), SI
+	MOVQ SI, 200(AX)
+	MOVQ 176(AX), SI
+	MOVQ SI, 208(AX)
+	MOVQ 184(AX), SI
+	MOVQ SI, 216(AX)
+	ADDQ $+224, AX
+	SUBQ BX, AX
+	SHRQ $0x08, AX
+	CMPQ AX, $0x00
+	JE   l6
+
+l5:
+	MOVQ         16(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1024(DX)
+	MOVQ         48(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1032(DX)
+	MOVQ         80(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1040(DX)
+	MOVQ         112(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1048(DX)
+	MOVQ         144(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1056(DX)
+	MOVQ         176(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1064(DX)
+	MOVQ         208(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1072(DX)
+	MOVQ         240(BX), SI
+	MOVQ         (SI), SI
+	MOVQ         SI, 1080(DX)
+	MOVQ         CX, SI
+	ADDQ         $+0, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         (BX), DI
+	VMULPD       (DI), Z3, Z5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         32(BX), DI
+	VMULPD       (DI), Z3, Z6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         64(BX), DI
+	VMULPD       (DI), Z3, Z7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         96(BX), DI
+	VMULPD       (DI), Z3, Z8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z8
+	MOVQ         152(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         128(BX), DI
+	VMULPD       (DI), Z3, Z9
+	MOVQ         136(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z9
+	MOVQ         184(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         160(BX), DI
+	VMULPD       (DI), Z3, Z10
+	MOVQ         168(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z10
+	MOVQ         216(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         192(BX), DI
+	VMULPD       (DI), Z3, Z11
+	MOVQ         200(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z11
+	MOVQ         248(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         224(BX), DI
+	VMULPD       (DI), Z3, Z12
+	MOVQ         232(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z12
+	VUNPCKLPD    Z6, Z5, Z13
+	VUNPCKHPD    Z6, Z5, Z14
+	VUNPCKLPD    Z8, Z7, Z15
+	VUNPCKHPD    Z8, Z7, Z16
+	VUNPCKLPD    Z10, Z9, Z17
+	VUNPCKHPD    Z10, Z9, Z18
+	VUNPCKLPD    Z12, Z11, Z19
+	VUNPCKHPD    Z12, Z11, Z20
+	VSHUFF64X2   $0x88, Z15, Z13, Z5
+	VSHUFF64X2   $0x88, Z16, Z14, Z6
+	VSHUFF64X2   $0x88, Z19, Z17, Z7
+	VSHUFF64X2   $0x88, Z20, Z18, Z8
+	VSHUFF64X2   $0xdd, Z15, Z13, Z9
+	VSHUFF64X2   $0xdd, Z16, Z14, Z10
+	VSHUFF64X2   $0xdd, Z19, Z17, Z11
+	VSHUFF64X2   $0xdd, Z20, Z18, Z12
+	VSHUFF64X2   $0x88, Z7, Z5, Z13
+	VSHUFF64X2   $0x88, Z8, Z6, Z14
+	VSHUFF64X2   $0x88, Z11, Z9, Z15
+	VSHUFF64X2   $0x88, Z12, Z10, Z16
+	VSHUFF64X2   $0xdd, Z7, Z5, Z17
+	VSHUFF64X2   $0xdd, Z8, Z6, Z18
+	VSHUFF64X2   $0xdd, Z11, Z9, Z19
+	VSHUFF64X2   $0xdd, Z12, Z10, Z20
+	VMOVUPD      1024(DX), Z2
+	VXORPD       Z1, Z1, Z1
+	VCMPPD       $0x11, Z1, Z2, K1
+	VBROADCASTSD number8_18<>+0(SB), Z3
+	VBROADCASTSD number8_2<>+0(SB), Z4
+	VMOVAPD      Z4, K1, Z3
+	VMULPD       Z3, Z13, Z13
+	VMOVUPD      Z13, (DX)
+	VMULPD       Z3, Z14, Z14
+	VMOVUPD      Z14, 64(DX)
+	VMULPD       Z3, Z15, Z15
+	VMOVUPD      Z15, 128(DX)
+	VMULPD       Z3, Z16, Z16
+	VMOVUPD      Z16, 192(DX)
+	VMULPD       Z3, Z17, Z17
+	VMOVUPD      Z17, 256(DX)
+	VMULPD       Z3, Z18, Z18
+	VMOVUPD      Z18, 320(DX)
+	VMULPD       Z3, Z19, Z19
+	VMOVUPD      Z19, 384(DX)
+	VMULPD       Z3, Z20, Z20
+	VMOVUPD      Z20, 448(DX)
+	MOVQ         CX, SI
+	NEGQ         SI
+	ADDQ         $+64, SI
+	MOVQ         24(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         (BX), DI
+	VMULPD       64(DI), Z3, Z5
+	MOVQ         8(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z5
+	MOVQ         56(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         32(BX), DI
+	VMULPD       64(DI), Z3, Z6
+	MOVQ         40(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z6
+	MOVQ         88(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         64(BX), DI
+	VMULPD       64(DI), Z3, Z7
+	MOVQ         72(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z7
+	MOVQ         120(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         96(BX), DI
+	VMULPD       64(DI), Z3, Z8
+	MOVQ         104(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z8
+	MOVQ         152(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         128(BX), DI
+	VMULPD       64(DI), Z3, Z9
+	MOVQ         136(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z9
+	MOVQ         184(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         160(BX), DI
+	VMULPD       64(DI), Z3, Z10
+	MOVQ         168(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z10
+	MOVQ         216(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         192(BX), DI
+	VMULPD       64(DI), Z3, Z11
+	MOVQ         200(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z11
+	MOVQ         248(BX), DI
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z0
+	VSUBPD       Z0, Z3, Z3
+	VBROADCASTSD second+120(FP), Z4
+	MOVQ         224(BX), DI
+	VMULPD       64(DI), Z3, Z12
+	MOVQ         232(BX), DI
+	VFMADD231PD  (DI)(SI*1), Z4, Z12
+	VUNPCKLPD    Z6, Z5, Z13
+	VUNPCKHPD    Z6, Z5, Z14
+	VUNPCKLPD    Z8, Z7, Z15
+	VUNPCKHPD    Z8, Z7, Z16
+	VUNPCKLPD    Z10, Z9, Z17
+	VUNPCKHPD    Z10, Z9, Z18
+	VUNPCKLPD    Z12, Z11, Z19
+	VUNPCKHPD    Z12, Z11, Z20
+	VSHUFF64X2   $0x88, Z15, Z13, Z5
+	VSHUFF64X2   $0x88, Z16, Z14, Z6
+	VSHUFF64X2   $0x88, Z19, Z17, Z7
+	VSHUFF64X2   $0x88, Z20, Z18, Z8
+	VSHUFF64X2   $0xdd, Z15, Z13, Z9
+	VSHUFF64X2   $0xdd, Z16, Z14, Z10
+	VSHUFF64X2   $0xdd, Z19, Z17, Z11
+	VSHUFF64X2   $0xdd, Z20, Z18, Z12
+	VSHUFF64X2   $0x88, Z7, Z5, Z13
+	VSHUFF64X2   $0x88, Z8, Z6, Z14
+	VSHUFF64X2   $0x88, Z11, Z9, Z15
+	VSHUFF64X2   $0x88, Z12, Z10, Z16
+	VSHUFF64X2   $0xdd, Z7, Z5, Z17
+	VSHUFF64X2   $0xdd, Z8, Z6, Z18
+	VSHUFF64X2   $0xdd, Z11, Z9, Z19
+	VSHUFF64X2   $0xdd, Z12, Z10, Z20
+	VXORPD       Z1, Z1, Z1
+	VCMPPD       $0x11, Z1, Z2, K1
+	VBROADCASTSD number8_18<>+0(SB), Z3
+	VBROADCASTSD number8_2<>+0(SB), Z4
+	VMOVAPD      Z4, K1, Z3
+	VMULPD       Z3, Z13, Z13
+	VMOVUPD      Z13, 512(DX)
+	VMULPD       Z3, Z14, Z14
+	VMOVUPD      Z14, 576(DX)
+	VMULPD       Z3, Z15, Z15
+	VMOVUPD      Z15, 640(DX)
+	VMULPD       Z3, Z16, Z16
+	VMOVUPD      Z16, 704(DX)
+	VMULPD       Z3, Z17, Z17
+	VMOVUPD      Z17, 768(DX)
+	VMULPD       Z3, Z18, Z18
+	VMOVUPD      Z18, 832(DX)
+	VMULPD       Z3, Z19, Z19
+	VMOVUPD      Z19, 896(DX)
+	VMULPD       Z3, Z20, Z20
+	VMOVUPD      Z20, 960(DX)
+	VXORPD       Z1, Z1, Z1
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD       Z1, Z2, Z2
+	VXORPD       Z1, Z1, Z1
+	MOVQ         DX, SI
+	ADDQ         $+1152, SI
+	MOVQ         $+8, DI
+	CMPQ         DI, $0x00
+	JE           l8
+
+l7:
+	MOVBQZX      (SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z5
+	MOVBQZX      1(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z6
+	MOVBQZX      2(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z7
+	MOVBQZX      4(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z14
+	MOVBQZX      5(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z15
+	MOVBQZX      6(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z16
+	MOVBQZX      8(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z23
+	MOVBQZX      9(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z24
+	MOVBQZX      10(SI), R8
+	SHLQ         $0x06, R8
+	VMOVUPD      (DX)(R8*1), Z25
+	VMINPD       Z6, Z5, Z9
+	VMINPD       Z15, Z14, Z18
+	VMINPD       Z24, Z23, Z27
+	VMAXPD       Z6, Z5, Z10
+	VMAXPD       Z15, Z14, Z19
+	VMAXPD       Z24, Z23, Z28
+	VMINPD       Z7, Z9, Z5
+	VMINPD       Z16, Z18, Z14
+	VMINPD       Z25, Z27, Z23
+	VMAXPD       Z7, Z9, Z9
+	VMAXPD       Z16, Z18, Z18
+	VMAXPD       Z25, Z27, Z27
+	VMINPD       Z10, Z9, Z6
+	VMINPD       Z19, Z18, Z15
+	VMINPD       Z28, Z27, Z24
+	VMAXPD       Z10, Z9, Z7
+	VMAXPD       Z19, Z18, Z16
+	VMAXPD       Z28, Z27, Z25
+	VSUBPD       Z2, Z7, Z8
+	VSUBPD       Z2, Z16, Z17
+	VSUBPD       Z2, Z25, Z26
+	VSUBPD       Z2, Z6, Z11
+	VSUBPD       Z2, Z15, Z20
+	VSUBPD       Z2, Z24, Z29
+	VMULPD       Z7, Z11, Z11
+	VMULPD       Z16, Z20, Z20
+	VMULPD       Z25, Z29, Z29
+	VMULPD       Z6, Z8, Z9
+	VMULPD       Z15, Z17, Z18
+	VMULPD       Z24, Z26, Z27
+	VADDPD       Z11, Z9, Z9
+	VADDPD       Z20, Z18, Z18
+	VADDPD       Z29, Z27, Z27
+	VMULPD       Z7, Z6, Z13
+	VMULPD       Z16, Z15, Z22
+	VMULPD       Z25, Z24, Z31
+	VSUBPD       Z2, Z5, Z10
+	VSUBPD       Z2, Z14, Z19
+	VSUBPD       Z2, Z23, Z28
+	VMULPD       Z13, Z10, Z12
+	VMULPD       Z22, Z19, Z21
+	VMULPD       Z31, Z28, Z30
+	VFMADD231PD  Z9, Z5, Z12
+	VFMADD231PD  Z18, Z14, Z21
+	VFMADD231PD  Z27, Z23, Z30
+	VMULPD       Z2, Z12, Z12
+	VMULPD       Z2, Z21, Z21
+	VMULPD       Z2, Z30, Z30
+	VMULPD       Z2, Z12, Z12
+	VMULPD       Z2, Z21, Z21
+	VMULPD       Z2, Z30, Z30
+	VMULPD       Z11, Z11, Z11
+	VMULPD       Z20, Z20, Z20
+	VMULPD       Z29, Z29, Z29
+	VMULPD       Z10, Z11, Z11
+	VMULPD       Z19, Z20, Z20
+	VMULPD       Z28, Z29, Z29
+	VSUBPD       Z5, Z6, Z10
+	VSUBPD       Z14, Z15, Z19
+	VSUBPD       Z23, Z24, Z28
+	VMULPD       Z8, Z9, Z9
+	VMULPD       Z17, Z18, Z18
+	VMULPD       Z26, Z27, Z27
+	VMULPD       Z2, Z9, Z9
+	VMULPD       Z2, Z18, Z18
+	VMULPD       Z2, Z27, Z27
+	VMULPD       Z10, Z9, Z9
+	VMULPD       Z19, Z18, Z18
+	VMULPD       Z28, Z27, Z27
+	VSUBPD       Z11, Z9, Z9
+	VSUBPD       Z20, Z18, Z18
+	VSUBPD       Z29, Z27, Z27
+	VSUBPD       Z5, Z7, Z11
+	VSUBPD       Z14, Z16, Z20
+	VSUBPD       Z23, Z25, Z29
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z22, Z22, Z22
+	VMULPD       Z31, Z31, Z31
+	VMULPD       Z11, Z10, Z10
+	VMULPD       Z20, Z19, Z19
+	VMULPD       Z29, Z28, Z28
+	VMULPD       Z13, Z10, Z10
+	VMULPD       Z22, Z19, Z19
+	VMULPD       Z31, Z28, Z28
+	VMULPD       Z5, Z13, Z13
+	VMULPD       Z14, Z22, Z22
+	VMULPD       Z23, Z31, Z31
+	VMULPD       Z5, Z13, Z13
+	VMULPD       Z14, Z22, Z22
+	VMULPD       Z23, Z31, Z31
+	VCMPPD       $0x11, Z5, Z2, K1
+	VMOVAPD      Z12, K1, Z9
+	VMOVAPD      Z13, K1, Z10
+	VMOVUPD      Z9, Z12
+	VMOVUPD      Z10, Z13
+	VCMPPD       $0x11, Z14, Z2, K1
+	VMOVAPD      Z21, K1, Z18
+	VMOVAPD      Z22, K1, Z19
+	VMOVUPD      Z18, Z21
+	VMOVUPD      Z19, Z22
+	VCMPPD       $0x11, Z23, Z2, K1
+	VMOVAPD      Z30, K1, Z27
+	VMOVAPD      Z31, K1, Z28
+	VMOVUPD      Z27, Z30
+	VMOVUPD      Z28, Z31
+	VMULPD       Z8, Z8, Z9
+	VMULPD       Z17, Z17, Z18
+	VMULPD       Z26, Z26, Z27
+	VMULPD       Z8, Z9, Z9
+	VMULPD       Z17, Z18, Z18
+	VMULPD       Z26, Z27, Z27
+	VSUBPD       Z6, Z7, Z10
+	VSUBPD       Z15, Z16, Z19
+	VSUBPD       Z24, Z25, Z28
+	VMULPD       Z7, Z7, Z5
+	VMULPD       Z16, Z16, Z14
+	VMULPD       Z25, Z25, Z23
+	VMULPD       Z11, Z10, Z10
+	VMULPD       Z20, Z19, Z19
+	VMULPD       Z29, Z28, Z28
+	VMULPD       Z5, Z10, Z10
+	VMULPD       Z14, Z19, Z19
+	VMULPD       Z23, Z28, Z28
+	VCMPPD       $0x11, Z6, Z2, K1
+	VMOVAPD      Z12, K1, Z9
+	VMOVAPD      Z13, K1, Z10
+	VMOVUPD      Z9, Z12
+	VMOVUPD      Z10, Z13
+	VCMPPD       $0x11, Z15, Z2, K1
+	VMOVAPD      Z21, K1, Z18
+	VMOVAPD      Z22, K1, Z19
+	VMOVUPD      Z18, Z21
+	VMOVUPD      Z19, Z22
+	VCMPPD       $0x11, Z24, Z2, K1
+	VMOVAPD      Z30, K1, Z27
+	VMOVAPD      Z31, K1, Z28
+	VMOVUPD      Z27, Z30
+	VMOVUPD      Z28, Z31
+	VDIVPD       Z13, Z12, Z12
+	VDIVPD       Z22, Z21, Z21
+	VDIVPD       Z31, Z30, Z30
+	VMAXPD       Z7, Z11, Z11
+	VMAXPD       Z16, Z20, Z20
+	VMAXPD       Z25, Z29, Z29
+	VCMPPD       $0x11, Z7, Z2, K1
+	VMOVAPD.Z    Z12, K1, Z12
+	VBROADCASTSD number8_19<>+0(SB), Z9
+	VCMPPD       $0x11, Z11, Z9, K1
+	VMOVAPD.Z    Z12, K1, Z12
+	VADDPD       Z12, Z1, Z1
+	VCMPPD       $0x11, Z16, Z2, K1
+	VMOVAPD.Z    Z21, K1, Z21
+	VBROADCASTSD number8_19<>+0(SB), Z18
+	VCMPPD       $0x11, Z20, Z18, K1
+	VMOVAPD.Z    Z21, K1, Z21
+	VADDPD       Z21, Z1, Z1
+	VCMPPD       $0x11, Z25, Z2, K1
+	VMOVAPD.Z    Z30, K1, Z30
+	VBROADCASTSD number8_19<>+0(SB), Z27
+	VCMPPD       $0x11, Z29, Z27, K1
+	VMOVAPD.Z    Z30, K1, Z30
+	VADDPD       Z30, Z1, Z1
+	ADDQ         $+12, SI
+	DECQ         DI
+	JNE          l7
+
+l8:
+	VBROADCASTSD number8_2<>+0(SB), Z0
+	VMULPD       Z0, Z1, Z1
+	VMOVUPD      Z1, 1088(DX)
+	MOVQ         1088(DX), SI
+	MOVQ         16(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1096(DX), SI
+	MOVQ         48(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1104(DX), SI
+	MOVQ         80(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1112(DX), SI
+	MOVQ         112(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1120(DX), SI
+	MOVQ         144(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1128(DX), SI
+	MOVQ         176(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1136(DX), SI
+	MOVQ         208(BX), DI
+	MOVQ         SI, (DI)
+	MOVQ         1144(DX), SI
+	MOVQ         240(BX), DI
+	MOVQ         SI, (DI)
+	ADDQ         $+256, BX
+	DECQ         AX
+	JNE          l5
+
+l6:
 	MOVQ    totals_base+24(FP), AX
 	VMOVUPD (AX), Z5
 	VMOVUPD 64(AX), Z6
@@ -20106,9 +25030,9 @@ l4:
 	MOVQ    list_base+72(FP), DX
 	MOVQ    list_len+80(FP), BX
 	CMPQ    BX, $0x00
-	JE      l8
+	JE      l10
 
-l7:
+l9:
 	VBROADCASTSD     16(DX), Z7
 	VBROADCASTSD     8(DX), Z0
 	VDIVPD           Z0, Z7, Z7
@@ -20121,9 +25045,9 @@ l7:
 	ADDQ             $+64, CX
 	ADDQ             $+72, DX
 	DECQ             BX
-	JNE              l7
+	JNE              l9
 
-l8:
+l10:
 	VMOVUPD Z5, (AX)
 	VMOVUPD Z6, 64(AX)
 	VZEROUPPER

@@ -36,43 +36,37 @@ func updateNEON(c, a, b []float64, depth, stride int)
 func peakFlopsNEON(sums []float64, x float64, times int)
 
 //go:noescape
-func fetchNEON(coming []byte)
-
-//go:noescape
 func toLanesNEON(out, table []float64, points []int, stride, n, ahead int)
 
 //go:noescape
 func fromLanesNEON(table, in []float64, points []int, stride, n, ahead int, add bool)
 
 //go:noescape
-func gaussianWindowsNEON(list []BundleProcess, windows, one, two, channels []float64, bands, stride int, low, high, fixed float64, largest bool) int
+func gaussianWindowsNEON(list []BundleProcess, windows, one, two, channels []float64, bands int, mirrored bool, low, high, fixed float64, largest bool, coming []float64) int
 
 //go:noescape
-func tetrahedronWindowsNEON(list []BundleProcess, windows, one, two, channels []float64, bands, stride int, low, high float64) int
+func tetrahedronWindowsNEON(list []BundleProcess, windows, one, two, channels []float64, bands int, mirrored bool, low, high float64, coming []float64) int
 
 //go:noescape
-func selectInWindowsNEON(list, candidates []BundleProcess, windows []float64, omega float64, mode int) int
+func selectInWindowsNEON(list, candidates []BundleProcess, windows, omegas []float64) int
 
 //go:noescape
 func bundleGaussiansNEON(deltas, windows, omegas []float64, list []BundleProcess, cut float64)
 
 //go:noescape
-func bundleTetrahedraNEON(deltas, windows, omegas, channels []float64, list []BundleProcess, one, two [][32]float64, starts []int, aheadOne, aheadTwo int)
+func bundleTetrahedraNEON(deltas, windows, omegas, channels []float64, list []BundleProcess, records []float64, starts []int, mirrored bool, room []float64)
 
 //go:noescape
 func planeSumNEON(out, terms, basis []float64, counts, functions []int32, pitch int)
 
 //go:noescape
-func lineSumNEON(out, terms, basis []float64, lines []int, counts, functions []int32, stride, pitch int, coming []float64)
+func bundleAmplitudesNEON(out []float64, list []BundleProcess, series *LineSeries, one, two, marks []float64, atoms int, coming []float64)
 
 //go:noescape
-func bundleAmplitudesNEON(out, projected, phi, one, two []float64, list []BundleProcess, atoms int, coming []float64)
+func bundleRatesNEON(rows, totals, deltas, squares, inverses, occupations, channels, marks []float64, list []BundleProcess, bands, stride, record int, coming []float64)
 
 //go:noescape
-func bundleRatesNEON(rows, totals, deltas, squares, inverses, occupations, channels, marks []float64, list []BundleProcess, bands, stride int)
-
-//go:noescape
-func tetrahedraNEON(out, totals, first []float64, list []Process, stencils [][32]float64, opposite []int32)
+func tetrahedraNEON(out, totals, first []float64, list []Process, records []float64, second float64, room []float64)
 
 //go:noescape
 func foldStarsNEON(out, rows []float64, groups []Group, members []Member, factors [][9]float64, bands, dimension, height int)

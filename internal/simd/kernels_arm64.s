@@ -1493,20 +1493,6 @@ l2:
 	FSTPQ (F22, F23), 352(R0)
 	RET
 
-TEXT ·fetchNEON(SB), NOSPLIT, $0-24
-	MOVD coming_base+0(FP), R0
-	MOVD coming_len+8(FP), R1
-	LSR $6, R1
-	CBZ R1, l2
-l1:
-	PRFM 0(R0), PLDL2KEEP
-	ADD $64, R0
-	SUB $1, R1
-	CBNZ R1, l1
-l2:
-	PRFM 0(R0), PLDL2KEEP
-	RET
-
 TEXT ·toLanesNEON(SB), NOSPLIT, $0-96
 	MOVD table_base+24(FP), R0
 	MOVD stride+72(FP), R1
@@ -1866,7 +1852,7 @@ l8:
 l5:
 	RET
 
-TEXT ·gaussianWindowsNEON(SB), NOSPLIT, $0-176
+TEXT ·gaussianWindowsNEON(SB), NOSPLIT, $0-200
 	MOVD list_base+0(FP), R0
 	MOVD windows_base+24(FP), R1
 	MOVD channels_base+96(FP), R2
@@ -1877,443 +1863,820 @@ TEXT ·gaussianWindowsNEON(SB), NOSPLIT, $0-176
 	FMOVD high+144(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOV V4.B16, V5.B16
-	MOVD stride+128(FP), R4
-	MOVD $32, R27
-	MUL R27, R4
-	MOVBU largest+160(FP), R5
-	CBZ R5, l1
+	MOVBU largest+160(FP), R4
+	CBZ R4, l1
+	MOVBU mirrored+128(FP), R5
+	CBZ R5, l2
 	MOVD one_base+48(FP), R6
-	MOVD bands+120(FP), R7
-	CBZ R7, l3
-l2:
-	MOVD R6, R8
-	FLDPQ 0(R8), (F8, F9)
-	ADD R4, R8
-	FLDPQ 0(R8), (F10, F11)
-	ADD R4, R8
-	FLDPQ 0(R8), (F12, F13)
-	ADD R4, R8
-	FLDPQ 0(R8), (F14, F15)
-	ADD R4, R8
-	FLDPQ 0(R8), (F16, F17)
-	ADD R4, R8
-	FLDPQ 0(R8), (F18, F19)
-	ADD R4, R8
-	FLDPQ 0(R8), (F20, F21)
-	ADD R4, R8
-	MOVD two_base+72(FP), R9
-	MOVD bands+120(FP), R10
-	CBZ R10, l5
-l4:
-	FMOVD fixed+152(FP), F22
-	VDUP V22.D[0], V22.D2
-	VMOV V22.B16, V23.B16
-	FMOVD fixed+152(FP), F24
-	VDUP V24.D[0], V24.D2
-	VMOV V24.B16, V25.B16
-	FMOVD fixed+152(FP), F26
-	VDUP V26.D[0], V26.D2
-	VMOV V26.B16, V27.B16
-	MOVD R9, R11
-	ADD R4, R11
-	FLDPQ 0(R11), (F28, F29)
-	WORD $0x4efcd546 // fsub v6, v10, v28
-	WORD $0x4efdd567 // fsub v7, v11, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f6d6 // fmax v22, v22, v6
-	WORD $0x4e67f6f7 // fmax v23, v23, v7
-	WORD $0x4efcd606 // fsub v6, v16, v28
-	WORD $0x4efdd627 // fsub v7, v17, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f718 // fmax v24, v24, v6
-	WORD $0x4e67f739 // fmax v25, v25, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F28, F29)
-	WORD $0x4efcd586 // fsub v6, v12, v28
-	WORD $0x4efdd5a7 // fsub v7, v13, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f6d6 // fmax v22, v22, v6
-	WORD $0x4e67f6f7 // fmax v23, v23, v7
-	WORD $0x4efcd646 // fsub v6, v18, v28
-	WORD $0x4efdd667 // fsub v7, v19, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f718 // fmax v24, v24, v6
-	WORD $0x4e67f739 // fmax v25, v25, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F28, F29)
-	WORD $0x4efcd5c6 // fsub v6, v14, v28
-	WORD $0x4efdd5e7 // fsub v7, v15, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f6d6 // fmax v22, v22, v6
-	WORD $0x4e67f6f7 // fmax v23, v23, v7
-	WORD $0x4efcd686 // fsub v6, v20, v28
-	WORD $0x4efdd6a7 // fsub v7, v21, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f718 // fmax v24, v24, v6
-	WORD $0x4e67f739 // fmax v25, v25, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F0, F1)
-	WORD $0x4ee0d546 // fsub v6, v10, v0
-	WORD $0x4ee1d567 // fsub v7, v11, v1
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f75a // fmax v26, v26, v6
-	WORD $0x4e67f77b // fmax v27, v27, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F0, F1)
-	WORD $0x4ee0d586 // fsub v6, v12, v0
-	WORD $0x4ee1d5a7 // fsub v7, v13, v1
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f75a // fmax v26, v26, v6
-	WORD $0x4e67f77b // fmax v27, v27, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F0, F1)
-	WORD $0x4ee0d5c6 // fsub v6, v14, v0
-	WORD $0x4ee1d5e7 // fsub v7, v15, v1
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x4e66f75a // fmax v26, v26, v6
-	WORD $0x4e67f77b // fmax v27, v27, v7
-	FLDPQ 0(R9), (F0, F1)
-	WORD $0x4e60d51c // fadd v28, v8, v0
-	WORD $0x4e61d53d // fadd v29, v9, v1
-	FLDPQ 0(R2), (F0, F1)
-	WORD $0x6e60ded6 // fmul v22, v22, v0
-	WORD $0x6e61def7 // fmul v23, v23, v1
-	FSTPQ (F28, F29), 0(R1)
-	FSTPQ (F22, F23), 32(R1)
-	WORD $0x4e62f786 // fmax v6, v28, v2
-	WORD $0x4e63f7a7 // fmax v7, v29, v3
-	WORD $0x4ee4f4c6 // fmin v6, v6, v4
-	WORD $0x4ee5f4e7 // fmin v7, v7, v5
-	WORD $0x4efcd4c6 // fsub v6, v6, v28
-	WORD $0x4efdd4e7 // fsub v7, v7, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x6ee6e6c6 // fcmgt v6, v22, v6
-	WORD $0x6ee7e6e7 // fcmgt v7, v23, v7
-	MOVD $0, R12
-	ADD R3, R12
-	MOVD R12, 0(R0)
-	VUZP1 V7.S4, V6.S4, V6.S4
-	VMOVQ $0x200000001, $0x800000004, V0
-	VAND V0.B16, V6.B16, V6.B16
-	VADDV V6.S4, V6
-	VMOV V6.S[0], R13
-	ADD $8, R0, R27
-	CMP $0, R13
-	CSEL NE, R27, R0, R0
-	ADD $96, R1, R27
-	CMP $0, R13
-	CSEL NE, R27, R1, R1
-	FLDPQ 0(R9), (F28, F29)
-	WORD $0x4ee8d79c // fsub v28, v28, v8
-	WORD $0x4ee9d7bd // fsub v29, v29, v9
-	FLDPQ 160(R2), (F0, F1)
-	WORD $0x6e60df18 // fmul v24, v24, v0
-	WORD $0x6e61df39 // fmul v25, v25, v1
-	FSTPQ (F28, F29), 0(R1)
-	FSTPQ (F24, F25), 32(R1)
-	WORD $0x4e62f786 // fmax v6, v28, v2
-	WORD $0x4e63f7a7 // fmax v7, v29, v3
-	WORD $0x4ee4f4c6 // fmin v6, v6, v4
-	WORD $0x4ee5f4e7 // fmin v7, v7, v5
-	WORD $0x4efcd4c6 // fsub v6, v6, v28
-	WORD $0x4efdd4e7 // fsub v7, v7, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x6ee6e706 // fcmgt v6, v24, v6
-	WORD $0x6ee7e727 // fcmgt v7, v25, v7
-	MOVD $4294967296, R12
-	ADD R3, R12
-	MOVD R12, 0(R0)
-	VUZP1 V7.S4, V6.S4, V6.S4
-	VMOVQ $0x200000001, $0x800000004, V0
-	VAND V0.B16, V6.B16, V6.B16
-	VADDV V6.S4, V6
-	VMOV V6.S[0], R13
-	ADD $8, R0, R27
-	CMP $0, R13
-	CSEL NE, R27, R0, R0
-	ADD $96, R1, R27
-	CMP $0, R13
-	CSEL NE, R27, R1, R1
-	FLDPQ 0(R9), (F0, F1)
-	WORD $0x4ee0d51c // fsub v28, v8, v0
-	WORD $0x4ee1d53d // fsub v29, v9, v1
-	FLDPQ 320(R2), (F0, F1)
-	WORD $0x6e60df5a // fmul v26, v26, v0
-	WORD $0x6e61df7b // fmul v27, v27, v1
-	FSTPQ (F28, F29), 0(R1)
-	FSTPQ (F26, F27), 32(R1)
-	WORD $0x4e62f786 // fmax v6, v28, v2
-	WORD $0x4e63f7a7 // fmax v7, v29, v3
-	WORD $0x4ee4f4c6 // fmin v6, v6, v4
-	WORD $0x4ee5f4e7 // fmin v7, v7, v5
-	WORD $0x4efcd4c6 // fsub v6, v6, v28
-	WORD $0x4efdd4e7 // fsub v7, v7, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x6ee6e746 // fcmgt v6, v26, v6
-	WORD $0x6ee7e767 // fcmgt v7, v27, v7
-	MOVD $8589934592, R12
-	ADD R3, R12
-	MOVD R12, 0(R0)
-	VUZP1 V7.S4, V6.S4, V6.S4
-	VMOVQ $0x200000001, $0x800000004, V0
-	VAND V0.B16, V6.B16, V6.B16
-	VADDV V6.S4, V6
-	VMOV V6.S[0], R13
-	ADD $8, R0, R27
-	CMP $0, R13
-	CSEL NE, R27, R0, R0
-	ADD $96, R1, R27
-	CMP $0, R13
-	CSEL NE, R27, R1, R1
-	ADD $32, R9
-	ADD $16777216, R3
-	SUB $1, R10
-	CBNZ R10, l4
-l5:
-	MOVD bands+120(FP), R11
-	MOVD $16777216, R27
-	MUL R27, R11
-	SUB R11, R3
-	ADD $65536, R3
-	ADD $32, R6
-	SUB $1, R7
-	CBNZ R7, l2
-l3:
-	B l6
-l1:
-	MOVD one_base+48(FP), R6
-	MOVD bands+120(FP), R7
-	CBZ R7, l8
-l7:
-	MOVD R6, R8
-	FLDPQ 0(R8), (F8, F9)
-	ADD R4, R8
-	FLDPQ 0(R8), (F10, F11)
-	ADD R4, R8
-	FLDPQ 0(R8), (F12, F13)
-	ADD R4, R8
-	FLDPQ 0(R8), (F14, F15)
-	ADD R4, R8
-	FLDPQ 0(R8), (F16, F17)
-	ADD R4, R8
-	FLDPQ 0(R8), (F18, F19)
-	ADD R4, R8
-	FLDPQ 0(R8), (F20, F21)
-	ADD R4, R8
-	MOVD two_base+72(FP), R9
-	MOVD bands+120(FP), R10
-	CBZ R10, l10
-l9:
-	FMOVD fixed+152(FP), F22
-	VDUP V22.D[0], V22.D2
-	VMOV V22.B16, V23.B16
-	FMOVD fixed+152(FP), F24
-	VDUP V24.D[0], V24.D2
-	VMOV V24.B16, V25.B16
-	FMOVD fixed+152(FP), F26
-	VDUP V26.D[0], V26.D2
-	VMOV V26.B16, V27.B16
-	MOVD R9, R11
-	ADD R4, R11
-	FLDPQ 0(R11), (F28, F29)
-	WORD $0x4efcd546 // fsub v6, v10, v28
-	WORD $0x4efdd567 // fsub v7, v11, v29
-	WORD $0x4e66ccd6 // fmla v22, v6, v6
-	WORD $0x4e67ccf7 // fmla v23, v7, v7
-	WORD $0x4efcd606 // fsub v6, v16, v28
-	WORD $0x4efdd627 // fsub v7, v17, v29
-	WORD $0x4e66ccd8 // fmla v24, v6, v6
-	WORD $0x4e67ccf9 // fmla v25, v7, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F28, F29)
-	WORD $0x4efcd586 // fsub v6, v12, v28
-	WORD $0x4efdd5a7 // fsub v7, v13, v29
-	WORD $0x4e66ccd6 // fmla v22, v6, v6
-	WORD $0x4e67ccf7 // fmla v23, v7, v7
-	WORD $0x4efcd646 // fsub v6, v18, v28
-	WORD $0x4efdd667 // fsub v7, v19, v29
-	WORD $0x4e66ccd8 // fmla v24, v6, v6
-	WORD $0x4e67ccf9 // fmla v25, v7, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F28, F29)
-	WORD $0x4efcd5c6 // fsub v6, v14, v28
-	WORD $0x4efdd5e7 // fsub v7, v15, v29
-	WORD $0x4e66ccd6 // fmla v22, v6, v6
-	WORD $0x4e67ccf7 // fmla v23, v7, v7
-	WORD $0x4efcd686 // fsub v6, v20, v28
-	WORD $0x4efdd6a7 // fsub v7, v21, v29
-	WORD $0x4e66ccd8 // fmla v24, v6, v6
-	WORD $0x4e67ccf9 // fmla v25, v7, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F0, F1)
-	WORD $0x4ee0d546 // fsub v6, v10, v0
-	WORD $0x4ee1d567 // fsub v7, v11, v1
-	WORD $0x4e66ccda // fmla v26, v6, v6
-	WORD $0x4e67ccfb // fmla v27, v7, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F0, F1)
-	WORD $0x4ee0d586 // fsub v6, v12, v0
-	WORD $0x4ee1d5a7 // fsub v7, v13, v1
-	WORD $0x4e66ccda // fmla v26, v6, v6
-	WORD $0x4e67ccfb // fmla v27, v7, v7
-	ADD R4, R11
-	FLDPQ 0(R11), (F0, F1)
-	WORD $0x4ee0d5c6 // fsub v6, v14, v0
-	WORD $0x4ee1d5e7 // fsub v7, v15, v1
-	WORD $0x4e66ccda // fmla v26, v6, v6
-	WORD $0x4e67ccfb // fmla v27, v7, v7
-	FLDPQ 0(R9), (F0, F1)
-	WORD $0x4e60d51c // fadd v28, v8, v0
-	WORD $0x4e61d53d // fadd v29, v9, v1
-	FLDPQ 0(R2), (F0, F1)
-	WORD $0x6e60ded6 // fmul v22, v22, v0
-	WORD $0x6e61def7 // fmul v23, v23, v1
-	FSTPQ (F28, F29), 0(R1)
-	FSTPQ (F22, F23), 32(R1)
-	WORD $0x4e62f786 // fmax v6, v28, v2
-	WORD $0x4e63f7a7 // fmax v7, v29, v3
-	WORD $0x4ee4f4c6 // fmin v6, v6, v4
-	WORD $0x4ee5f4e7 // fmin v7, v7, v5
-	WORD $0x4efcd4c6 // fsub v6, v6, v28
-	WORD $0x4efdd4e7 // fsub v7, v7, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x6ee6e6c6 // fcmgt v6, v22, v6
-	WORD $0x6ee7e6e7 // fcmgt v7, v23, v7
-	MOVD $0, R12
-	ADD R3, R12
-	MOVD R12, 0(R0)
-	VUZP1 V7.S4, V6.S4, V6.S4
-	VMOVQ $0x200000001, $0x800000004, V0
-	VAND V0.B16, V6.B16, V6.B16
-	VADDV V6.S4, V6
-	VMOV V6.S[0], R13
-	ADD $8, R0, R27
-	CMP $0, R13
-	CSEL NE, R27, R0, R0
-	ADD $96, R1, R27
-	CMP $0, R13
-	CSEL NE, R27, R1, R1
-	FLDPQ 0(R9), (F28, F29)
-	WORD $0x4ee8d79c // fsub v28, v28, v8
-	WORD $0x4ee9d7bd // fsub v29, v29, v9
-	FLDPQ 160(R2), (F0, F1)
-	WORD $0x6e60df18 // fmul v24, v24, v0
-	WORD $0x6e61df39 // fmul v25, v25, v1
-	FSTPQ (F28, F29), 0(R1)
-	FSTPQ (F24, F25), 32(R1)
-	WORD $0x4e62f786 // fmax v6, v28, v2
-	WORD $0x4e63f7a7 // fmax v7, v29, v3
-	WORD $0x4ee4f4c6 // fmin v6, v6, v4
-	WORD $0x4ee5f4e7 // fmin v7, v7, v5
-	WORD $0x4efcd4c6 // fsub v6, v6, v28
-	WORD $0x4efdd4e7 // fsub v7, v7, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x6ee6e706 // fcmgt v6, v24, v6
-	WORD $0x6ee7e727 // fcmgt v7, v25, v7
-	MOVD $4294967296, R12
-	ADD R3, R12
-	MOVD R12, 0(R0)
-	VUZP1 V7.S4, V6.S4, V6.S4
-	VMOVQ $0x200000001, $0x800000004, V0
-	VAND V0.B16, V6.B16, V6.B16
-	VADDV V6.S4, V6
-	VMOV V6.S[0], R13
-	ADD $8, R0, R27
-	CMP $0, R13
-	CSEL NE, R27, R0, R0
-	ADD $96, R1, R27
-	CMP $0, R13
-	CSEL NE, R27, R1, R1
-	FLDPQ 0(R9), (F0, F1)
-	WORD $0x4ee0d51c // fsub v28, v8, v0
-	WORD $0x4ee1d53d // fsub v29, v9, v1
-	FLDPQ 320(R2), (F0, F1)
-	WORD $0x6e60df5a // fmul v26, v26, v0
-	WORD $0x6e61df7b // fmul v27, v27, v1
-	FSTPQ (F28, F29), 0(R1)
-	FSTPQ (F26, F27), 32(R1)
-	WORD $0x4e62f786 // fmax v6, v28, v2
-	WORD $0x4e63f7a7 // fmax v7, v29, v3
-	WORD $0x4ee4f4c6 // fmin v6, v6, v4
-	WORD $0x4ee5f4e7 // fmin v7, v7, v5
-	WORD $0x4efcd4c6 // fsub v6, v6, v28
-	WORD $0x4efdd4e7 // fsub v7, v7, v29
-	WORD $0x6e66dcc6 // fmul v6, v6, v6
-	WORD $0x6e67dce7 // fmul v7, v7, v7
-	WORD $0x6ee6e746 // fcmgt v6, v26, v6
-	WORD $0x6ee7e767 // fcmgt v7, v27, v7
-	MOVD $8589934592, R12
-	ADD R3, R12
-	MOVD R12, 0(R0)
-	VUZP1 V7.S4, V6.S4, V6.S4
-	VMOVQ $0x200000001, $0x800000004, V0
-	VAND V0.B16, V6.B16, V6.B16
-	VADDV V6.S4, V6
-	VMOV V6.S[0], R13
-	ADD $8, R0, R27
-	CMP $0, R13
-	CSEL NE, R27, R0, R0
-	ADD $96, R1, R27
-	CMP $0, R13
-	CSEL NE, R27, R1, R1
-	ADD $32, R9
-	ADD $16777216, R3
-	SUB $1, R10
-	CBNZ R10, l9
-l10:
-	MOVD bands+120(FP), R11
-	MOVD $16777216, R27
-	MUL R27, R11
-	SUB R11, R3
-	ADD $65536, R3
-	ADD $32, R6
-	SUB $1, R7
-	CBNZ R7, l7
-l8:
-l6:
-	MOVD list_base+0(FP), R6
-	SUB R6, R0
-	LSR $3, R0
-	MOVD R0, ret+168(FP)
-	RET
-
-TEXT ·tetrahedronWindowsNEON(SB), NOSPLIT, $0-160
-	MOVD list_base+0(FP), R0
-	MOVD windows_base+24(FP), R1
-	MOVD channels_base+96(FP), R2
-	MOVD $0, R3
-	FMOVD low+136(FP), F2
-	VDUP V2.D[0], V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVD high+144(FP), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V5.B16
-	MOVD stride+128(FP), R4
-	MOVD $32, R27
-	MUL R27, R4
-	MOVD one_base+48(FP), R5
-	MOVD bands+120(FP), R6
-	CBZ R6, l2
-l1:
-	FLDPQ 0(R5), (F16, F17)
-	MOVD two_base+72(FP), R7
+	MOVD coming_base+168(FP), R7
 	MOVD bands+120(FP), R8
 	CBZ R8, l4
 l3:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	FLDPQ 160(R6), (F16, F17)
+	FLDPQ 192(R6), (F18, F19)
+	FLDPQ 224(R6), (F20, F21)
+	MOVD two_base+72(FP), R9
+	MOVD bands+120(FP), R10
+	CBZ R10, l6
+l5:
+	FMOVD fixed+152(FP), F22
+	VDUP V22.D[0], V22.D2
+	VMOV V22.B16, V23.B16
+	FMOVD fixed+152(FP), F24
+	VDUP V24.D[0], V24.D2
+	VMOV V24.B16, V25.B16
+	FMOVD fixed+152(FP), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FLDPQ 160(R9), (F28, F29)
+	WORD $0x4efcd546 // fsub v6, v10, v28
+	WORD $0x4efdd567 // fsub v7, v11, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f6d6 // fmax v22, v22, v6
+	WORD $0x4e67f6f7 // fmax v23, v23, v7
+	WORD $0x4efcd606 // fsub v6, v16, v28
+	WORD $0x4efdd627 // fsub v7, v17, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f718 // fmax v24, v24, v6
+	WORD $0x4e67f739 // fmax v25, v25, v7
+	FLDPQ 32(R9), (F0, F1)
+	WORD $0x4ee0d546 // fsub v6, v10, v0
+	WORD $0x4ee1d567 // fsub v7, v11, v1
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f75a // fmax v26, v26, v6
+	WORD $0x4e67f77b // fmax v27, v27, v7
+	FLDPQ 192(R9), (F28, F29)
+	WORD $0x4efcd586 // fsub v6, v12, v28
+	WORD $0x4efdd5a7 // fsub v7, v13, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f6d6 // fmax v22, v22, v6
+	WORD $0x4e67f6f7 // fmax v23, v23, v7
+	WORD $0x4efcd646 // fsub v6, v18, v28
+	WORD $0x4efdd667 // fsub v7, v19, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f718 // fmax v24, v24, v6
+	WORD $0x4e67f739 // fmax v25, v25, v7
+	FLDPQ 64(R9), (F0, F1)
+	WORD $0x4ee0d586 // fsub v6, v12, v0
+	WORD $0x4ee1d5a7 // fsub v7, v13, v1
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f75a // fmax v26, v26, v6
+	WORD $0x4e67f77b // fmax v27, v27, v7
+	FLDPQ 224(R9), (F28, F29)
+	WORD $0x4efcd5c6 // fsub v6, v14, v28
+	WORD $0x4efdd5e7 // fsub v7, v15, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f6d6 // fmax v22, v22, v6
+	WORD $0x4e67f6f7 // fmax v23, v23, v7
+	WORD $0x4efcd686 // fsub v6, v20, v28
+	WORD $0x4efdd6a7 // fsub v7, v21, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f718 // fmax v24, v24, v6
+	WORD $0x4e67f739 // fmax v25, v25, v7
+	FLDPQ 96(R9), (F0, F1)
+	WORD $0x4ee0d5c6 // fsub v6, v14, v0
+	WORD $0x4ee1d5e7 // fsub v7, v15, v1
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f75a // fmax v26, v26, v6
+	WORD $0x4e67f77b // fmax v27, v27, v7
+	FLDPQ 0(R9), (F0, F1)
+	WORD $0x4e60d51c // fadd v28, v8, v0
+	WORD $0x4e61d53d // fadd v29, v9, v1
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x6e60ded6 // fmul v22, v22, v0
+	WORD $0x6e61def7 // fmul v23, v23, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F22, F23), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e6c6 // fcmgt v6, v22, v6
+	WORD $0x6ee7e6e7 // fcmgt v7, v23, v7
+	MOVD $0, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R9), (F28, F29)
+	WORD $0x4ee8d79c // fsub v28, v28, v8
+	WORD $0x4ee9d7bd // fsub v29, v29, v9
+	FLDPQ 192(R2), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F24, F25), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e706 // fcmgt v6, v24, v6
+	WORD $0x6ee7e727 // fcmgt v7, v25, v7
+	MOVD $4294967296, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R9), (F0, F1)
+	WORD $0x4ee0d51c // fsub v28, v8, v0
+	WORD $0x4ee1d53d // fsub v29, v9, v1
+	FLDPQ 384(R2), (F0, F1)
+	WORD $0x6e60df5a // fmul v26, v26, v0
+	WORD $0x6e61df7b // fmul v27, v27, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F26, F27), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e746 // fcmgt v6, v26, v6
+	WORD $0x6ee7e767 // fcmgt v7, v27, v7
+	MOVD $8589934592, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	PRFM 0(R7), PLDL2KEEP
+	PRFM 64(R7), PLDL2KEEP
+	ADD $128, R7
+	ADD $256, R9
+	ADD $16777216, R3
+	SUB $1, R10
+	CBNZ R10, l5
+l6:
+	MOVD bands+120(FP), R11
+	MOVD $16777216, R27
+	MUL R27, R11
+	SUB R11, R3
+	ADD $65536, R3
+	ADD $256, R6
+	SUB $1, R8
+	CBNZ R8, l3
+l4:
+	B l7
+l2:
+	MOVD one_base+48(FP), R6
+	MOVD coming_base+168(FP), R7
+	MOVD bands+120(FP), R8
+	CBZ R8, l9
+l8:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	FLDPQ 160(R6), (F16, F17)
+	FLDPQ 192(R6), (F18, F19)
+	FLDPQ 224(R6), (F20, F21)
+	MOVD two_base+72(FP), R9
+	MOVD bands+120(FP), R10
+	CBZ R10, l11
+l10:
+	FMOVD fixed+152(FP), F22
+	VDUP V22.D[0], V22.D2
+	VMOV V22.B16, V23.B16
+	FMOVD fixed+152(FP), F24
+	VDUP V24.D[0], V24.D2
+	VMOV V24.B16, V25.B16
+	FMOVD fixed+152(FP), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FLDPQ 32(R9), (F28, F29)
+	WORD $0x4efcd546 // fsub v6, v10, v28
+	WORD $0x4efdd567 // fsub v7, v11, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f6d6 // fmax v22, v22, v6
+	WORD $0x4e67f6f7 // fmax v23, v23, v7
+	WORD $0x4efcd606 // fsub v6, v16, v28
+	WORD $0x4efdd627 // fsub v7, v17, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f718 // fmax v24, v24, v6
+	WORD $0x4e67f739 // fmax v25, v25, v7
+	FLDPQ 160(R9), (F0, F1)
+	WORD $0x4ee0d546 // fsub v6, v10, v0
+	WORD $0x4ee1d567 // fsub v7, v11, v1
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f75a // fmax v26, v26, v6
+	WORD $0x4e67f77b // fmax v27, v27, v7
+	FLDPQ 64(R9), (F28, F29)
+	WORD $0x4efcd586 // fsub v6, v12, v28
+	WORD $0x4efdd5a7 // fsub v7, v13, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f6d6 // fmax v22, v22, v6
+	WORD $0x4e67f6f7 // fmax v23, v23, v7
+	WORD $0x4efcd646 // fsub v6, v18, v28
+	WORD $0x4efdd667 // fsub v7, v19, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f718 // fmax v24, v24, v6
+	WORD $0x4e67f739 // fmax v25, v25, v7
+	FLDPQ 192(R9), (F0, F1)
+	WORD $0x4ee0d586 // fsub v6, v12, v0
+	WORD $0x4ee1d5a7 // fsub v7, v13, v1
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f75a // fmax v26, v26, v6
+	WORD $0x4e67f77b // fmax v27, v27, v7
+	FLDPQ 96(R9), (F28, F29)
+	WORD $0x4efcd5c6 // fsub v6, v14, v28
+	WORD $0x4efdd5e7 // fsub v7, v15, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f6d6 // fmax v22, v22, v6
+	WORD $0x4e67f6f7 // fmax v23, v23, v7
+	WORD $0x4efcd686 // fsub v6, v20, v28
+	WORD $0x4efdd6a7 // fsub v7, v21, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f718 // fmax v24, v24, v6
+	WORD $0x4e67f739 // fmax v25, v25, v7
+	FLDPQ 224(R9), (F0, F1)
+	WORD $0x4ee0d5c6 // fsub v6, v14, v0
+	WORD $0x4ee1d5e7 // fsub v7, v15, v1
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x4e66f75a // fmax v26, v26, v6
+	WORD $0x4e67f77b // fmax v27, v27, v7
+	FLDPQ 0(R9), (F0, F1)
+	WORD $0x4e60d51c // fadd v28, v8, v0
+	WORD $0x4e61d53d // fadd v29, v9, v1
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x6e60ded6 // fmul v22, v22, v0
+	WORD $0x6e61def7 // fmul v23, v23, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F22, F23), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e6c6 // fcmgt v6, v22, v6
+	WORD $0x6ee7e6e7 // fcmgt v7, v23, v7
+	MOVD $0, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R9), (F28, F29)
+	WORD $0x4ee8d79c // fsub v28, v28, v8
+	WORD $0x4ee9d7bd // fsub v29, v29, v9
+	FLDPQ 192(R2), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F24, F25), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e706 // fcmgt v6, v24, v6
+	WORD $0x6ee7e727 // fcmgt v7, v25, v7
+	MOVD $4294967296, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R9), (F0, F1)
+	WORD $0x4ee0d51c // fsub v28, v8, v0
+	WORD $0x4ee1d53d // fsub v29, v9, v1
+	FLDPQ 384(R2), (F0, F1)
+	WORD $0x6e60df5a // fmul v26, v26, v0
+	WORD $0x6e61df7b // fmul v27, v27, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F26, F27), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e746 // fcmgt v6, v26, v6
+	WORD $0x6ee7e767 // fcmgt v7, v27, v7
+	MOVD $8589934592, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	PRFM 0(R7), PLDL2KEEP
+	PRFM 64(R7), PLDL2KEEP
+	ADD $128, R7
+	ADD $256, R9
+	ADD $16777216, R3
+	SUB $1, R10
+	CBNZ R10, l10
+l11:
+	MOVD bands+120(FP), R11
+	MOVD $16777216, R27
+	MUL R27, R11
+	SUB R11, R3
+	ADD $65536, R3
+	ADD $256, R6
+	SUB $1, R8
+	CBNZ R8, l8
+l9:
+l7:
+	B l12
+l1:
+	MOVBU mirrored+128(FP), R5
+	CBZ R5, l13
+	MOVD one_base+48(FP), R6
+	MOVD coming_base+168(FP), R7
+	MOVD bands+120(FP), R8
+	CBZ R8, l15
+l14:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	FLDPQ 160(R6), (F16, F17)
+	FLDPQ 192(R6), (F18, F19)
+	FLDPQ 224(R6), (F20, F21)
+	MOVD two_base+72(FP), R9
+	MOVD bands+120(FP), R10
+	CBZ R10, l17
+l16:
+	FMOVD fixed+152(FP), F22
+	VDUP V22.D[0], V22.D2
+	VMOV V22.B16, V23.B16
+	FMOVD fixed+152(FP), F24
+	VDUP V24.D[0], V24.D2
+	VMOV V24.B16, V25.B16
+	FMOVD fixed+152(FP), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FLDPQ 160(R9), (F28, F29)
+	WORD $0x4efcd546 // fsub v6, v10, v28
+	WORD $0x4efdd567 // fsub v7, v11, v29
+	WORD $0x4e66ccd6 // fmla v22, v6, v6
+	WORD $0x4e67ccf7 // fmla v23, v7, v7
+	WORD $0x4efcd606 // fsub v6, v16, v28
+	WORD $0x4efdd627 // fsub v7, v17, v29
+	WORD $0x4e66ccd8 // fmla v24, v6, v6
+	WORD $0x4e67ccf9 // fmla v25, v7, v7
+	FLDPQ 32(R9), (F0, F1)
+	WORD $0x4ee0d546 // fsub v6, v10, v0
+	WORD $0x4ee1d567 // fsub v7, v11, v1
+	WORD $0x4e66ccda // fmla v26, v6, v6
+	WORD $0x4e67ccfb // fmla v27, v7, v7
+	FLDPQ 192(R9), (F28, F29)
+	WORD $0x4efcd586 // fsub v6, v12, v28
+	WORD $0x4efdd5a7 // fsub v7, v13, v29
+	WORD $0x4e66ccd6 // fmla v22, v6, v6
+	WORD $0x4e67ccf7 // fmla v23, v7, v7
+	WORD $0x4efcd646 // fsub v6, v18, v28
+	WORD $0x4efdd667 // fsub v7, v19, v29
+	WORD $0x4e66ccd8 // fmla v24, v6, v6
+	WORD $0x4e67ccf9 // fmla v25, v7, v7
+	FLDPQ 64(R9), (F0, F1)
+	WORD $0x4ee0d586 // fsub v6, v12, v0
+	WORD $0x4ee1d5a7 // fsub v7, v13, v1
+	WORD $0x4e66ccda // fmla v26, v6, v6
+	WORD $0x4e67ccfb // fmla v27, v7, v7
+	FLDPQ 224(R9), (F28, F29)
+	WORD $0x4efcd5c6 // fsub v6, v14, v28
+	WORD $0x4efdd5e7 // fsub v7, v15, v29
+	WORD $0x4e66ccd6 // fmla v22, v6, v6
+	WORD $0x4e67ccf7 // fmla v23, v7, v7
+	WORD $0x4efcd686 // fsub v6, v20, v28
+	WORD $0x4efdd6a7 // fsub v7, v21, v29
+	WORD $0x4e66ccd8 // fmla v24, v6, v6
+	WORD $0x4e67ccf9 // fmla v25, v7, v7
+	FLDPQ 96(R9), (F0, F1)
+	WORD $0x4ee0d5c6 // fsub v6, v14, v0
+	WORD $0x4ee1d5e7 // fsub v7, v15, v1
+	WORD $0x4e66ccda // fmla v26, v6, v6
+	WORD $0x4e67ccfb // fmla v27, v7, v7
+	FLDPQ 0(R9), (F0, F1)
+	WORD $0x4e60d51c // fadd v28, v8, v0
+	WORD $0x4e61d53d // fadd v29, v9, v1
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x6e60ded6 // fmul v22, v22, v0
+	WORD $0x6e61def7 // fmul v23, v23, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F22, F23), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e6c6 // fcmgt v6, v22, v6
+	WORD $0x6ee7e6e7 // fcmgt v7, v23, v7
+	MOVD $0, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R9), (F28, F29)
+	WORD $0x4ee8d79c // fsub v28, v28, v8
+	WORD $0x4ee9d7bd // fsub v29, v29, v9
+	FLDPQ 192(R2), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F24, F25), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e706 // fcmgt v6, v24, v6
+	WORD $0x6ee7e727 // fcmgt v7, v25, v7
+	MOVD $4294967296, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R9), (F0, F1)
+	WORD $0x4ee0d51c // fsub v28, v8, v0
+	WORD $0x4ee1d53d // fsub v29, v9, v1
+	FLDPQ 384(R2), (F0, F1)
+	WORD $0x6e60df5a // fmul v26, v26, v0
+	WORD $0x6e61df7b // fmul v27, v27, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F26, F27), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e746 // fcmgt v6, v26, v6
+	WORD $0x6ee7e767 // fcmgt v7, v27, v7
+	MOVD $8589934592, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	PRFM 0(R7), PLDL2KEEP
+	PRFM 64(R7), PLDL2KEEP
+	ADD $128, R7
+	ADD $256, R9
+	ADD $16777216, R3
+	SUB $1, R10
+	CBNZ R10, l16
+l17:
+	MOVD bands+120(FP), R11
+	MOVD $16777216, R27
+	MUL R27, R11
+	SUB R11, R3
+	ADD $65536, R3
+	ADD $256, R6
+	SUB $1, R8
+	CBNZ R8, l14
+l15:
+	B l18
+l13:
+	MOVD one_base+48(FP), R6
+	MOVD coming_base+168(FP), R7
+	MOVD bands+120(FP), R8
+	CBZ R8, l20
+l19:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	FLDPQ 160(R6), (F16, F17)
+	FLDPQ 192(R6), (F18, F19)
+	FLDPQ 224(R6), (F20, F21)
+	MOVD two_base+72(FP), R9
+	MOVD bands+120(FP), R10
+	CBZ R10, l22
+l21:
+	FMOVD fixed+152(FP), F22
+	VDUP V22.D[0], V22.D2
+	VMOV V22.B16, V23.B16
+	FMOVD fixed+152(FP), F24
+	VDUP V24.D[0], V24.D2
+	VMOV V24.B16, V25.B16
+	FMOVD fixed+152(FP), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FLDPQ 32(R9), (F28, F29)
+	WORD $0x4efcd546 // fsub v6, v10, v28
+	WORD $0x4efdd567 // fsub v7, v11, v29
+	WORD $0x4e66ccd6 // fmla v22, v6, v6
+	WORD $0x4e67ccf7 // fmla v23, v7, v7
+	WORD $0x4efcd606 // fsub v6, v16, v28
+	WORD $0x4efdd627 // fsub v7, v17, v29
+	WORD $0x4e66ccd8 // fmla v24, v6, v6
+	WORD $0x4e67ccf9 // fmla v25, v7, v7
+	FLDPQ 160(R9), (F0, F1)
+	WORD $0x4ee0d546 // fsub v6, v10, v0
+	WORD $0x4ee1d567 // fsub v7, v11, v1
+	WORD $0x4e66ccda // fmla v26, v6, v6
+	WORD $0x4e67ccfb // fmla v27, v7, v7
+	FLDPQ 64(R9), (F28, F29)
+	WORD $0x4efcd586 // fsub v6, v12, v28
+	WORD $0x4efdd5a7 // fsub v7, v13, v29
+	WORD $0x4e66ccd6 // fmla v22, v6, v6
+	WORD $0x4e67ccf7 // fmla v23, v7, v7
+	WORD $0x4efcd646 // fsub v6, v18, v28
+	WORD $0x4efdd667 // fsub v7, v19, v29
+	WORD $0x4e66ccd8 // fmla v24, v6, v6
+	WORD $0x4e67ccf9 // fmla v25, v7, v7
+	FLDPQ 192(R9), (F0, F1)
+	WORD $0x4ee0d586 // fsub v6, v12, v0
+	WORD $0x4ee1d5a7 // fsub v7, v13, v1
+	WORD $0x4e66ccda // fmla v26, v6, v6
+	WORD $0x4e67ccfb // fmla v27, v7, v7
+	FLDPQ 96(R9), (F28, F29)
+	WORD $0x4efcd5c6 // fsub v6, v14, v28
+	WORD $0x4efdd5e7 // fsub v7, v15, v29
+	WORD $0x4e66ccd6 // fmla v22, v6, v6
+	WORD $0x4e67ccf7 // fmla v23, v7, v7
+	WORD $0x4efcd686 // fsub v6, v20, v28
+	WORD $0x4efdd6a7 // fsub v7, v21, v29
+	WORD $0x4e66ccd8 // fmla v24, v6, v6
+	WORD $0x4e67ccf9 // fmla v25, v7, v7
+	FLDPQ 224(R9), (F0, F1)
+	WORD $0x4ee0d5c6 // fsub v6, v14, v0
+	WORD $0x4ee1d5e7 // fsub v7, v15, v1
+	WORD $0x4e66ccda // fmla v26, v6, v6
+	WORD $0x4e67ccfb // fmla v27, v7, v7
+	FLDPQ 0(R9), (F0, F1)
+	WORD $0x4e60d51c // fadd v28, v8, v0
+	WORD $0x4e61d53d // fadd v29, v9, v1
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x6e60ded6 // fmul v22, v22, v0
+	WORD $0x6e61def7 // fmul v23, v23, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F22, F23), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e6c6 // fcmgt v6, v22, v6
+	WORD $0x6ee7e6e7 // fcmgt v7, v23, v7
+	MOVD $0, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R9), (F28, F29)
+	WORD $0x4ee8d79c // fsub v28, v28, v8
+	WORD $0x4ee9d7bd // fsub v29, v29, v9
+	FLDPQ 192(R2), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F24, F25), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e706 // fcmgt v6, v24, v6
+	WORD $0x6ee7e727 // fcmgt v7, v25, v7
+	MOVD $4294967296, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R9), (F0, F1)
+	WORD $0x4ee0d51c // fsub v28, v8, v0
+	WORD $0x4ee1d53d // fsub v29, v9, v1
+	FLDPQ 384(R2), (F0, F1)
+	WORD $0x6e60df5a // fmul v26, v26, v0
+	WORD $0x6e61df7b // fmul v27, v27, v1
+	FSTPQ (F28, F29), 0(R1)
+	FSTPQ (F26, F27), 32(R1)
+	WORD $0x4e62f786 // fmax v6, v28, v2
+	WORD $0x4e63f7a7 // fmax v7, v29, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4efcd4c6 // fsub v6, v6, v28
+	WORD $0x4efdd4e7 // fsub v7, v7, v29
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e746 // fcmgt v6, v26, v6
+	WORD $0x6ee7e767 // fcmgt v7, v27, v7
+	MOVD $8589934592, R11
+	ADD R3, R11
+	MOVD R11, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R12
+	ADD $8, R0, R27
+	CMP $0, R12
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R12
+	CSEL NE, R27, R1, R1
+	PRFM 0(R7), PLDL2KEEP
+	PRFM 64(R7), PLDL2KEEP
+	ADD $128, R7
+	ADD $256, R9
+	ADD $16777216, R3
+	SUB $1, R10
+	CBNZ R10, l21
+l22:
+	MOVD bands+120(FP), R11
+	MOVD $16777216, R27
+	MUL R27, R11
+	SUB R11, R3
+	ADD $65536, R3
+	ADD $256, R6
+	SUB $1, R8
+	CBNZ R8, l19
+l20:
+l18:
+l12:
+	MOVD list_base+0(FP), R5
+	SUB R5, R0
+	LSR $3, R0
+	MOVD list_base+0(FP), R6
+	MOVD $0, R7
+	MOVD $281474976710656, R8
+	MOVD R0, R9
+	CBZ R9, l24
+l23:
+	MOVD 0(R6), R10
+	ADD R7, R10
+	MOVD R10, 0(R6)
+	ADD R8, R7
+	ADD $8, R6
+	SUB $1, R9
+	CBNZ R9, l23
+l24:
+	MOVD R0, ret+192(FP)
+	RET
+
+TEXT ·tetrahedronWindowsNEON(SB), NOSPLIT, $0-184
+	MOVD list_base+0(FP), R0
+	MOVD windows_base+24(FP), R1
+	MOVD channels_base+96(FP), R2
+	MOVD $0, R3
+	FMOVD low+136(FP), F2
+	VDUP V2.D[0], V2.D2
+	VMOV V2.B16, V3.B16
+	FMOVD high+144(FP), F4
+	VDUP V4.D[0], V4.D2
+	VMOV V4.B16, V5.B16
+	MOVBU mirrored+128(FP), R4
+	CBZ R4, l1
+	MOVD one_base+48(FP), R5
+	MOVD coming_base+152(FP), R6
+	MOVD bands+120(FP), R7
+	CBZ R7, l3
+l2:
+	FLDPQ 0(R5), (F16, F17)
+	MOVD two_base+72(FP), R8
+	MOVD bands+120(FP), R9
+	CBZ R9, l5
+l4:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
@@ -2322,15 +2685,8 @@ l3:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	MOVD R5, R9
-	MOVD R4, R10
-	MOVD $7, R27
-	MUL R27, R10
-	ADD R7, R10
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 32(R5), (F18, F19)
+	FLDPQ 32(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2343,10 +2699,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 64(R5), (F18, F19)
+	FLDPQ 64(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2359,10 +2713,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 96(R5), (F18, F19)
+	FLDPQ 96(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2375,10 +2727,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 128(R5), (F18, F19)
+	FLDPQ 128(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2391,10 +2741,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 160(R5), (F18, F19)
+	FLDPQ 160(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2407,10 +2755,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 192(R5), (F18, F19)
+	FLDPQ 192(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2423,10 +2769,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 224(R5), (F18, F19)
+	FLDPQ 224(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2439,11 +2783,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	MOVD R7, R10
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 288(R5), (F18, F19)
+	FLDPQ 288(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2456,10 +2797,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 320(R5), (F18, F19)
+	FLDPQ 320(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2472,10 +2811,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 352(R5), (F18, F19)
+	FLDPQ 352(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2488,10 +2825,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 384(R5), (F18, F19)
+	FLDPQ 384(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2504,10 +2839,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 416(R5), (F18, F19)
+	FLDPQ 416(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2520,10 +2853,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 448(R5), (F18, F19)
+	FLDPQ 448(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2536,10 +2867,8 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	ADD R4, R9
-	ADD R4, R10
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 480(R5), (F18, F19)
+	FLDPQ 480(R8), (F20, F21)
 	WORD $0x4e74d646 // fadd v6, v18, v20
 	WORD $0x4e75d667 // fadd v7, v19, v21
 	WORD $0x4ee6f508 // fmin v8, v8, v6
@@ -2552,7 +2881,7 @@ l3:
 	WORD $0x4ee7f56b // fmin v11, v11, v7
 	WORD $0x4e66f5ce // fmax v14, v14, v6
 	WORD $0x4e67f5ef // fmax v15, v15, v7
-	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 0(R8), (F0, F1)
 	WORD $0x4e60d616 // fadd v22, v16, v0
 	WORD $0x4e61d637 // fadd v23, v17, v1
 	FSTPQ (F22, F23), 64(R1)
@@ -2585,21 +2914,21 @@ l3:
 	WORD $0x6e67dce7 // fmul v7, v7, v7
 	WORD $0x6ee6e706 // fcmgt v6, v24, v6
 	WORD $0x6ee7e727 // fcmgt v7, v25, v7
-	MOVD $0, R11
-	ADD R3, R11
-	MOVD R11, 0(R0)
+	MOVD $0, R10
+	ADD R3, R10
+	MOVD R10, 0(R0)
 	VUZP1 V7.S4, V6.S4, V6.S4
 	VMOVQ $0x200000001, $0x800000004, V0
 	VAND V0.B16, V6.B16, V6.B16
 	VADDV V6.S4, V6
-	VMOV V6.S[0], R12
+	VMOV V6.S[0], R11
 	ADD $8, R0, R27
-	CMP $0, R12
+	CMP $0, R11
 	CSEL NE, R27, R0, R0
 	ADD $96, R1, R27
-	CMP $0, R12
+	CMP $0, R11
 	CSEL NE, R27, R1, R1
-	FLDPQ 0(R7), (F22, F23)
+	FLDPQ 0(R8), (F22, F23)
 	WORD $0x4ef0d6d6 // fsub v22, v22, v16
 	WORD $0x4ef1d6f7 // fsub v23, v23, v17
 	FSTPQ (F22, F23), 64(R1)
@@ -2617,7 +2946,7 @@ l3:
 	WORD $0x6e60df39 // fmul v25, v25, v0
 	WORD $0x6e78df18 // fmul v24, v24, v24
 	WORD $0x6e79df39 // fmul v25, v25, v25
-	FLDPQ 160(R2), (F0, F1)
+	FLDPQ 192(R2), (F0, F1)
 	WORD $0x6e60df18 // fmul v24, v24, v0
 	WORD $0x6e61df39 // fmul v25, v25, v1
 	FSTPQ (F22, F23), 0(R1)
@@ -2632,21 +2961,21 @@ l3:
 	WORD $0x6e67dce7 // fmul v7, v7, v7
 	WORD $0x6ee6e706 // fcmgt v6, v24, v6
 	WORD $0x6ee7e727 // fcmgt v7, v25, v7
-	MOVD $4294967296, R11
-	ADD R3, R11
-	MOVD R11, 0(R0)
+	MOVD $4294967296, R10
+	ADD R3, R10
+	MOVD R10, 0(R0)
 	VUZP1 V7.S4, V6.S4, V6.S4
 	VMOVQ $0x200000001, $0x800000004, V0
 	VAND V0.B16, V6.B16, V6.B16
 	VADDV V6.S4, V6
-	VMOV V6.S[0], R12
+	VMOV V6.S[0], R11
 	ADD $8, R0, R27
-	CMP $0, R12
+	CMP $0, R11
 	CSEL NE, R27, R0, R0
 	ADD $96, R1, R27
-	CMP $0, R12
+	CMP $0, R11
 	CSEL NE, R27, R1, R1
-	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 0(R8), (F0, F1)
 	WORD $0x4ee0d616 // fsub v22, v16, v0
 	WORD $0x4ee1d637 // fsub v23, v17, v1
 	FSTPQ (F22, F23), 64(R1)
@@ -2664,7 +2993,7 @@ l3:
 	WORD $0x6e60df39 // fmul v25, v25, v0
 	WORD $0x6e78df18 // fmul v24, v24, v24
 	WORD $0x6e79df39 // fmul v25, v25, v25
-	FLDPQ 320(R2), (F0, F1)
+	FLDPQ 384(R2), (F0, F1)
 	WORD $0x6e60df18 // fmul v24, v24, v0
 	WORD $0x6e61df39 // fmul v25, v25, v1
 	FSTPQ (F22, F23), 0(R1)
@@ -2679,84 +3008,487 @@ l3:
 	WORD $0x6e67dce7 // fmul v7, v7, v7
 	WORD $0x6ee6e706 // fcmgt v6, v24, v6
 	WORD $0x6ee7e727 // fcmgt v7, v25, v7
-	MOVD $8589934592, R11
-	ADD R3, R11
-	MOVD R11, 0(R0)
+	MOVD $8589934592, R10
+	ADD R3, R10
+	MOVD R10, 0(R0)
 	VUZP1 V7.S4, V6.S4, V6.S4
 	VMOVQ $0x200000001, $0x800000004, V0
 	VAND V0.B16, V6.B16, V6.B16
 	VADDV V6.S4, V6
-	VMOV V6.S[0], R12
+	VMOV V6.S[0], R11
 	ADD $8, R0, R27
-	CMP $0, R12
+	CMP $0, R11
 	CSEL NE, R27, R0, R0
 	ADD $96, R1, R27
-	CMP $0, R12
+	CMP $0, R11
 	CSEL NE, R27, R1, R1
-	ADD $32, R7
+	PRFM 0(R6), PLDL2KEEP
+	PRFM 64(R6), PLDL2KEEP
+	ADD $128, R6
+	PRFM 0(R6), PLDL2KEEP
+	PRFM 64(R6), PLDL2KEEP
+	ADD $128, R6
+	ADD $512, R8
 	ADD $16777216, R3
-	SUB $1, R8
-	CBNZ R8, l3
-l4:
-	MOVD bands+120(FP), R9
+	SUB $1, R9
+	CBNZ R9, l4
+l5:
+	MOVD bands+120(FP), R10
 	MOVD $16777216, R27
-	MUL R27, R9
-	SUB R9, R3
+	MUL R27, R10
+	SUB R10, R3
 	ADD $65536, R3
-	ADD $32, R5
-	SUB $1, R6
-	CBNZ R6, l1
-l2:
-	MOVD list_base+0(FP), R7
-	SUB R7, R0
+	ADD $512, R5
+	SUB $1, R7
+	CBNZ R7, l2
+l3:
+	B l6
+l1:
+	MOVD one_base+48(FP), R5
+	MOVD coming_base+152(FP), R6
+	MOVD bands+120(FP), R7
+	CBZ R7, l8
+l7:
+	FLDPQ 0(R5), (F16, F17)
+	MOVD two_base+72(FP), R8
+	MOVD bands+120(FP), R9
+	CBZ R9, l10
+l9:
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	FLDPQ 32(R5), (F18, F19)
+	FLDPQ 288(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 64(R5), (F18, F19)
+	FLDPQ 320(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 96(R5), (F18, F19)
+	FLDPQ 352(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 128(R5), (F18, F19)
+	FLDPQ 384(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 160(R5), (F18, F19)
+	FLDPQ 416(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 192(R5), (F18, F19)
+	FLDPQ 448(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 224(R5), (F18, F19)
+	FLDPQ 480(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 288(R5), (F18, F19)
+	FLDPQ 32(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 320(R5), (F18, F19)
+	FLDPQ 64(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 352(R5), (F18, F19)
+	FLDPQ 96(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 384(R5), (F18, F19)
+	FLDPQ 128(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 416(R5), (F18, F19)
+	FLDPQ 160(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 448(R5), (F18, F19)
+	FLDPQ 192(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 480(R5), (F18, F19)
+	FLDPQ 224(R8), (F20, F21)
+	WORD $0x4e74d646 // fadd v6, v18, v20
+	WORD $0x4e75d667 // fadd v7, v19, v21
+	WORD $0x4ee6f508 // fmin v8, v8, v6
+	WORD $0x4ee7f529 // fmin v9, v9, v7
+	WORD $0x4e66f58c // fmax v12, v12, v6
+	WORD $0x4e67f5ad // fmax v13, v13, v7
+	WORD $0x4ef4d646 // fsub v6, v18, v20
+	WORD $0x4ef5d667 // fsub v7, v19, v21
+	WORD $0x4ee6f54a // fmin v10, v10, v6
+	WORD $0x4ee7f56b // fmin v11, v11, v7
+	WORD $0x4e66f5ce // fmax v14, v14, v6
+	WORD $0x4e67f5ef // fmax v15, v15, v7
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4e60d616 // fadd v22, v16, v0
+	WORD $0x4e61d637 // fadd v23, v17, v1
+	FSTPQ (F22, F23), 64(R1)
+	WORD $0x4e68d586 // fadd v6, v12, v8
+	WORD $0x4e69d5a7 // fadd v7, v13, v9
+	FMOVD $(0.50000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4e60ccd6 // fmla v22, v6, v0
+	WORD $0x4e60ccf7 // fmla v23, v7, v0
+	WORD $0x4ee8d598 // fsub v24, v12, v8
+	WORD $0x4ee9d5b9 // fsub v25, v13, v9
+	FMOVD $(0.50000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e60df39 // fmul v25, v25, v0
+	WORD $0x6e78df18 // fmul v24, v24, v24
+	WORD $0x6e79df39 // fmul v25, v25, v25
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FSTPQ (F22, F23), 0(R1)
+	FSTPQ (F24, F25), 32(R1)
+	WORD $0x4e62f6c6 // fmax v6, v22, v2
+	WORD $0x4e63f6e7 // fmax v7, v23, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4ef6d4c6 // fsub v6, v6, v22
+	WORD $0x4ef7d4e7 // fsub v7, v7, v23
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e706 // fcmgt v6, v24, v6
+	WORD $0x6ee7e727 // fcmgt v7, v25, v7
+	MOVD $0, R10
+	ADD R3, R10
+	MOVD R10, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R11
+	ADD $8, R0, R27
+	CMP $0, R11
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R11
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R8), (F22, F23)
+	WORD $0x4ef0d6d6 // fsub v22, v22, v16
+	WORD $0x4ef1d6f7 // fsub v23, v23, v17
+	FSTPQ (F22, F23), 64(R1)
+	WORD $0x4e6ad5c6 // fadd v6, v14, v10
+	WORD $0x4e6bd5e7 // fadd v7, v15, v11
+	FMOVD $(-0.50000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4e60ccd6 // fmla v22, v6, v0
+	WORD $0x4e60ccf7 // fmla v23, v7, v0
+	WORD $0x4eead5d8 // fsub v24, v14, v10
+	WORD $0x4eebd5f9 // fsub v25, v15, v11
+	FMOVD $(0.50000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e60df39 // fmul v25, v25, v0
+	WORD $0x6e78df18 // fmul v24, v24, v24
+	WORD $0x6e79df39 // fmul v25, v25, v25
+	FLDPQ 192(R2), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FSTPQ (F22, F23), 0(R1)
+	FSTPQ (F24, F25), 32(R1)
+	WORD $0x4e62f6c6 // fmax v6, v22, v2
+	WORD $0x4e63f6e7 // fmax v7, v23, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4ef6d4c6 // fsub v6, v6, v22
+	WORD $0x4ef7d4e7 // fsub v7, v7, v23
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e706 // fcmgt v6, v24, v6
+	WORD $0x6ee7e727 // fcmgt v7, v25, v7
+	MOVD $4294967296, R10
+	ADD R3, R10
+	MOVD R10, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R11
+	ADD $8, R0, R27
+	CMP $0, R11
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R11
+	CSEL NE, R27, R1, R1
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4ee0d616 // fsub v22, v16, v0
+	WORD $0x4ee1d637 // fsub v23, v17, v1
+	FSTPQ (F22, F23), 64(R1)
+	WORD $0x4e6ad5c6 // fadd v6, v14, v10
+	WORD $0x4e6bd5e7 // fadd v7, v15, v11
+	FMOVD $(0.50000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4e60ccd6 // fmla v22, v6, v0
+	WORD $0x4e60ccf7 // fmla v23, v7, v0
+	WORD $0x4eead5d8 // fsub v24, v14, v10
+	WORD $0x4eebd5f9 // fsub v25, v15, v11
+	FMOVD $(0.50000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e60df39 // fmul v25, v25, v0
+	WORD $0x6e78df18 // fmul v24, v24, v24
+	WORD $0x6e79df39 // fmul v25, v25, v25
+	FLDPQ 384(R2), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FSTPQ (F22, F23), 0(R1)
+	FSTPQ (F24, F25), 32(R1)
+	WORD $0x4e62f6c6 // fmax v6, v22, v2
+	WORD $0x4e63f6e7 // fmax v7, v23, v3
+	WORD $0x4ee4f4c6 // fmin v6, v6, v4
+	WORD $0x4ee5f4e7 // fmin v7, v7, v5
+	WORD $0x4ef6d4c6 // fsub v6, v6, v22
+	WORD $0x4ef7d4e7 // fsub v7, v7, v23
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	WORD $0x6ee6e706 // fcmgt v6, v24, v6
+	WORD $0x6ee7e727 // fcmgt v7, v25, v7
+	MOVD $8589934592, R10
+	ADD R3, R10
+	MOVD R10, 0(R0)
+	VUZP1 V7.S4, V6.S4, V6.S4
+	VMOVQ $0x200000001, $0x800000004, V0
+	VAND V0.B16, V6.B16, V6.B16
+	VADDV V6.S4, V6
+	VMOV V6.S[0], R11
+	ADD $8, R0, R27
+	CMP $0, R11
+	CSEL NE, R27, R0, R0
+	ADD $96, R1, R27
+	CMP $0, R11
+	CSEL NE, R27, R1, R1
+	PRFM 0(R6), PLDL2KEEP
+	PRFM 64(R6), PLDL2KEEP
+	ADD $128, R6
+	PRFM 0(R6), PLDL2KEEP
+	PRFM 64(R6), PLDL2KEEP
+	ADD $128, R6
+	ADD $512, R8
+	ADD $16777216, R3
+	SUB $1, R9
+	CBNZ R9, l9
+l10:
+	MOVD bands+120(FP), R10
+	MOVD $16777216, R27
+	MUL R27, R10
+	SUB R10, R3
+	ADD $65536, R3
+	ADD $512, R5
+	SUB $1, R7
+	CBNZ R7, l7
+l8:
+l6:
+	MOVD list_base+0(FP), R5
+	SUB R5, R0
 	LSR $3, R0
-	MOVD R0, ret+152(FP)
+	MOVD list_base+0(FP), R6
+	MOVD $0, R7
+	MOVD $281474976710656, R8
+	MOVD R0, R9
+	CBZ R9, l12
+l11:
+	MOVD 0(R6), R10
+	ADD R7, R10
+	MOVD R10, 0(R6)
+	ADD R8, R7
+	ADD $8, R6
+	SUB $1, R9
+	CBNZ R9, l11
+l12:
+	MOVD R0, ret+176(FP)
 	RET
 
-TEXT ·selectInWindowsNEON(SB), NOSPLIT, $0-96
-	FMOVD omega+72(FP), F2
+TEXT ·selectInWindowsNEON(SB), NOSPLIT, $0-104
+	MOVD list_base+0(FP), R0
+	MOVD $0, R1
+	MOVD omegas_base+72(FP), R2
+	MOVD omegas_len+80(FP), R3
+	CBZ R3, l2
+l1:
+	FMOVD 0(R2), F2
 	VDUP V2.D[0], V2.D2
 	VMOV V2.B16, V3.B16
-	MOVD list_base+0(FP), R0
-	MOVD windows_base+48(FP), R1
-	MOVD mode+80(FP), R2
-	MOVD $256, R27
-	MUL R27, R2
-	MOVD $281474976710656, R3
-	MOVD candidates_base+24(FP), R4
-	MOVD candidates_len+32(FP), R5
-	CBZ R5, l2
-l1:
-	FLDPQ 0(R1), (F0, F1)
+	MOVD windows_base+48(FP), R4
+	MOVD candidates_base+24(FP), R5
+	MOVD candidates_len+32(FP), R6
+	CBZ R6, l4
+l3:
+	FLDPQ 0(R4), (F0, F1)
 	WORD $0x4ee0d444 // fsub v4, v2, v0
 	WORD $0x4ee1d465 // fsub v5, v3, v1
 	WORD $0x6e64dc84 // fmul v4, v4, v4
 	WORD $0x6e65dca5 // fmul v5, v5, v5
-	FLDPQ 32(R1), (F0, F1)
+	FLDPQ 32(R4), (F0, F1)
 	WORD $0x6ee4e404 // fcmgt v4, v0, v4
 	WORD $0x6ee5e425 // fcmgt v5, v1, v5
 	VUZP1 V5.S4, V4.S4, V4.S4
 	VMOVQ $0x200000001, $0x800000004, V0
 	VAND V0.B16, V4.B16, V4.B16
 	VADDV V4.S4, V4
-	VMOV V4.S[0], R6
-	MOVD 0(R4), R7
-	ADD R2, R7
-	ADD R6, R7
-	MOVD R7, 0(R0)
+	VMOV V4.S[0], R7
+	MOVD 0(R5), R8
+	ADD R1, R8
+	ADD R7, R8
+	MOVD R8, 0(R0)
 	ADD $8, R0, R27
-	CMP $0, R6
+	CMP $0, R7
 	CSEL NE, R27, R0, R0
-	ADD R3, R2
-	ADD $96, R1
-	ADD $8, R4
-	SUB $1, R5
-	CBNZ R5, l1
+	ADD $96, R4
+	ADD $8, R5
+	SUB $1, R6
+	CBNZ R6, l3
+l4:
+	ADD $256, R1
+	ADD $8, R2
+	SUB $1, R3
+	CBNZ R3, l1
 l2:
-	MOVD list_base+0(FP), R6
-	SUB R6, R0
+	MOVD list_base+0(FP), R4
+	SUB R4, R0
 	LSR $3, R0
-	MOVD R0, ret+88(FP)
+	MOVD R0, ret+96(FP)
 	RET
 
 TEXT ·bundleGaussiansNEON(SB), NOSPLIT, $0-104
@@ -3205,35 +3937,26 @@ l3:
 l4:
 	RET
 
-TEXT ·bundleTetrahedraNEON(SB), NOSPLIT, $0-208
-	MOVD deltas_base+0(FP), R0
-	MOVD list_base+96(FP), R1
-	MOVD list_len+104(FP), R2
-	CBZ R2, l2
-l1:
+TEXT ·bundleTetrahedraNEON(SB), NOSPLIT, $0-200
+	MOVD room_base+176(FP), R0
+	ADD $704, R0
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	FSTPQ (F2, F3), 0(R0)
-	MOVHU 6(R1), R3
-	MOVD windows_base+24(FP), R4
+	MOVD deltas_base+0(FP), R1
+	MOVD starts_base+144(FP), R2
+	MOVD list_base+96(FP), R3
+	MOVD list_len+104(FP), R4
+	CBZ R4, l2
+l1:
+	FSTPQ (F2, F3), 0(R1)
+	MOVD room_base+176(FP), R5
+	MOVHU 6(R3), R6
+	MOVD windows_base+24(FP), R7
 	MOVD $96, R27
-	MUL R27, R3
-	ADD R4, R3
-	MOVBU 0(R1), R4
-	CBZ R4, l3
-l4:
-	RBIT R4, R5
-	CLZ R5, R5
-	SUB $1, R4, R27
-	AND R27, R4
-	MOVD $8, R27
-	MUL R27, R5
-	MOVD R3, R6
-	ADD R5, R6
-	FMOVD 64(R6), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V5.B16
-	MOVBU 1(R1), R7
+	MUL R27, R6
+	ADD R7, R6
+	FLDPQ 64(R6), (F4, F5)
+	MOVBU 1(R3), R7
 	MOVD omegas_base+48(FP), R8
 	MOVD $8, R27
 	MUL R27, R7
@@ -3242,87 +3965,554 @@ l4:
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0d484 // fsub v4, v4, v0
 	WORD $0x4ee0d4a5 // fsub v5, v5, v0
-	MOVBU 4(R1), R8
-	MOVD channels_base+72(FP), R9
-	MOVD $160, R27
+	FSTPQ (F4, F5), 0(R5)
+	MOVBU 4(R3), R6
+	MOVD channels_base+72(FP), R7
+	MOVD $192, R27
+	MUL R27, R6
+	ADD R7, R6
+	MOVBU 0(R3), R7
+	CBZ R7, l3
+l4:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R27
+	AND R27, R7
+	MOVD $8, R27
 	MUL R27, R8
-	ADD R9, R8
-	FMOVD 64(R8), F6
-	VDUP V6.D[0], V6.D2
-	VMOV V6.B16, V7.B16
-	FMOVD 96(R8), F8
-	VDUP V8.D[0], V8.D2
-	VMOV V8.B16, V9.B16
-	MOVD starts_base+168(FP), R9
-	ADD R5, R9
+	MOVD R2, R9
+	ADD R8, R9
 	MOVD 0(R9), R10
-	MOVBU 2(R1), R11
+	MOVBU 2(R3), R11
 	ADD R11, R10
-	MOVD one_base+120(FP), R12
-	MOVD $256, R27
+	MOVD records_base+120(FP), R12
+	MOVD $128, R27
 	MUL R27, R10
 	ADD R12, R10
-	MOVD aheadOne+192(FP), R12
-	MOVD $256, R27
-	MUL R27, R12
-	ADD R10, R12
-	PRFM 0(R12), PLDL2KEEP
-	PRFM 64(R12), PLDL2KEEP
-	PRFM 128(R12), PLDL2KEEP
-	PRFM 192(R12), PLDL2KEEP
-	MOVD 32(R9), R12
-	MOVBU 3(R1), R13
-	ADD R13, R12
-	MOVD two_base+144(FP), R14
-	MOVD $256, R27
-	MUL R27, R12
-	ADD R14, R12
-	MOVD aheadTwo+200(FP), R14
-	MOVD $256, R27
-	MUL R27, R14
-	ADD R12, R14
-	PRFM 0(R14), PLDL2KEEP
-	PRFM 64(R14), PLDL2KEEP
-	PRFM 128(R14), PLDL2KEEP
-	PRFM 192(R14), PLDL2KEEP
+	MOVD R10, 0(R0)
+	MOVD R2, R9
+	ADD R8, R9
+	MOVD 32(R9), R10
+	MOVBU 3(R3), R11
+	ADD R11, R10
+	MOVD records_base+120(FP), R12
+	MOVD $128, R27
+	MUL R27, R10
+	ADD R12, R10
+	MOVD R10, 8(R0)
+	MOVD R5, R9
+	ADD R8, R9
+	MOVD 0(R9), R10
+	ADD R1, R8
+	MOVD R10, 0(R8)
+	MOVD R8, 16(R0)
+	MOVD R6, 24(R0)
+	ADD $32, R0
+	CBNZ R7, l4
+l3:
+	ADD $32, R1
+	ADD $8, R3
+	SUB $1, R4
+	CBNZ R4, l1
+l2:
+	MOVD $64, R5
+	MOVBU mirrored+168(FP), R6
+	MOVD $64, R27
+	MUL R27, R6
+	SUB R6, R5
+	MOVD room_base+176(FP), R7
+	MOVD room_base+176(FP), R8
+	ADD $704, R8
+	MOVD $3394200985601281, R9
+	MOVD R9, 576(R7)
+	MOVD $2822463528963331, R9
+	MOVD R9, 584(R7)
+	MOVD $2549776055534849, R9
+	MOVD R9, 592(R7)
+	MOVD $3103938505739523, R9
+	MOVD R9, 600(R7)
+	MOVD $2548676543907329, R9
+	MOVD R9, 608(R7)
+	MOVD $3111635087132163, R9
+	MOVD R9, 616(R7)
+	MOVD $3111626497197569, R9
+	MOVD R9, 624(R7)
+	MOVD $2548685133841923, R9
+	MOVD R9, 632(R7)
+	MOVD $3101730892547841, R9
+	MOVD R9, 640(R7)
+	MOVD $2547585622216451, R9
+	MOVD R9, 648(R7)
+	MOVD $3383205869324033, R9
+	MOVD R9, 656(R7)
+	MOVD $2829060598730499, R9
+	MOVD R9, 664(R7)
+	MOVD -32(R0), R9
+	MOVD R9, 0(R0)
+	MOVD -24(R0), R9
+	MOVD R9, 8(R0)
+	MOVD -16(R0), R9
+	MOVD R9, 16(R0)
+	MOVD -8(R0), R9
+	MOVD R9, 24(R0)
+	MOVD 0(R0), R9
+	MOVD R9, 32(R0)
+	MOVD 8(R0), R9
+	MOVD R9, 40(R0)
+	MOVD 16(R0), R9
+	MOVD R9, 48(R0)
+	MOVD 24(R0), R9
+	MOVD R9, 56(R0)
+	MOVD 32(R0), R9
+	MOVD R9, 64(R0)
+	MOVD 40(R0), R9
+	MOVD R9, 72(R0)
+	MOVD 48(R0), R9
+	MOVD R9, 80(R0)
+	MOVD 56(R0), R9
+	MOVD R9, 88(R0)
+	ADD $96, R0
+	SUB R8, R0
+	LSR $7, R0
+	CBZ R0, l6
+l5:
+	MOVD 16(R8), R9
+	MOVD 0(R9), R10
+	MOVD R10, 512(R7)
+	MOVD 48(R8), R9
+	MOVD 0(R9), R10
+	MOVD R10, 520(R7)
+	MOVD 80(R8), R9
+	MOVD 0(R9), R10
+	MOVD R10, 528(R7)
+	MOVD 112(R8), R9
+	MOVD 0(R9), R10
+	MOVD R10, 536(R7)
+	MOVD R5, R9
+	ADD $0, R9
+	MOVD 24(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 0(R8), R11
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x6e60dcca // fmul v10, v6, v0
+	WORD $0x6e61dceb // fmul v11, v7, v1
+	MOVD 8(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0a // fmla v10, v8, v0
+	WORD $0x4e61cd2b // fmla v11, v9, v1
+	MOVD 56(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 32(R8), R11
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x6e60dccc // fmul v12, v6, v0
+	WORD $0x6e61dced // fmul v13, v7, v1
+	MOVD 40(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0c // fmla v12, v8, v0
+	WORD $0x4e61cd2d // fmla v13, v9, v1
+	MOVD 88(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 64(R8), R11
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x6e60dcce // fmul v14, v6, v0
+	WORD $0x6e61dcef // fmul v15, v7, v1
+	MOVD 72(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0e // fmla v14, v8, v0
+	WORD $0x4e61cd2f // fmla v15, v9, v1
+	MOVD 120(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 96(R8), R11
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16, v6, v0
+	WORD $0x6e61dcf1 // fmul v17, v7, v1
+	MOVD 104(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd10 // fmla v16, v8, v0
+	WORD $0x4e61cd31 // fmla v17, v9, v1
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V16.D2, V14.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V20.D2
+	VZIP2 V16.D2, V14.D2, V21.D2
+	VZIP1 V13.D2, V11.D2, V22.D2
+	VZIP1 V17.D2, V15.D2, V23.D2
+	VZIP2 V13.D2, V11.D2, V24.D2
+	VZIP2 V17.D2, V15.D2, V25.D2
+	FLDPQ 512(R7), (F4, F5)
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	FMOVD $(-1.0000000000000000), F10
-	VDUP V10.D[0], V10.D2
-	VMOV V10.B16, V11.B16
-	FMOVD $(1.0000000000000000), F12
-	VDUP V12.D[0], V12.D2
-	VMOV V12.B16, V13.B16
-	WORD $0x6ee4e44e // fcmgt v14, v2, v4
-	WORD $0x6ee5e46f // fcmgt v15, v3, v5
-	VBIT V14.B16, V12.B16, V10.B16
-	VBIT V15.B16, V13.B16, V11.B16
-	WORD $0x6e6adcc6 // fmul v6, v6, v10
-	WORD $0x6e6bdce7 // fmul v7, v7, v11
-	WORD $0x6e6add08 // fmul v8, v8, v10
-	WORD $0x6e6bdd29 // fmul v9, v9, v11
-	WORD $0x4ee4d44a // fsub v10, v2, v4
-	WORD $0x4ee5d46b // fsub v11, v3, v5
-	WORD $0x4e6af484 // fmax v4, v4, v10
-	WORD $0x4e6bf4a5 // fmax v5, v5, v11
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R12), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 32(R10), (F16, F17)
-	FLDPQ 32(R12), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 128(R10), (F16, F17)
-	FLDPQ 128(R12), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
+	WORD $0x6ee4e442 // fcmgt v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt v3, v3, v5
+	FMOVD $(-1.0000000000000000), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD $(1.0000000000000000), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	VBIT V2.B16, V8.B16, V6.B16
+	VBIT V3.B16, V9.B16, V7.B16
+	WORD $0x6e66de52 // fmul v18, v18, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	FSTPQ (F18, F19), 0(R7)
+	WORD $0x6e66de94 // fmul v20, v20, v6
+	WORD $0x6e67deb5 // fmul v21, v21, v7
+	FSTPQ (F20, F21), 32(R7)
+	WORD $0x6e66ded6 // fmul v22, v22, v6
+	WORD $0x6e67def7 // fmul v23, v23, v7
+	FSTPQ (F22, F23), 64(R7)
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67df39 // fmul v25, v25, v7
+	FSTPQ (F24, F25), 96(R7)
+	MOVD R5, R9
+	ADD $32, R9
+	MOVD 24(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 0(R8), R11
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x6e60dcca // fmul v10, v6, v0
+	WORD $0x6e61dceb // fmul v11, v7, v1
+	MOVD 8(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0a // fmla v10, v8, v0
+	WORD $0x4e61cd2b // fmla v11, v9, v1
+	MOVD 56(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 32(R8), R11
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x6e60dccc // fmul v12, v6, v0
+	WORD $0x6e61dced // fmul v13, v7, v1
+	MOVD 40(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0c // fmla v12, v8, v0
+	WORD $0x4e61cd2d // fmla v13, v9, v1
+	MOVD 88(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 64(R8), R11
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x6e60dcce // fmul v14, v6, v0
+	WORD $0x6e61dcef // fmul v15, v7, v1
+	MOVD 72(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0e // fmla v14, v8, v0
+	WORD $0x4e61cd2f // fmla v15, v9, v1
+	MOVD 120(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 96(R8), R11
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16, v6, v0
+	WORD $0x6e61dcf1 // fmul v17, v7, v1
+	MOVD 104(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd10 // fmla v16, v8, v0
+	WORD $0x4e61cd31 // fmla v17, v9, v1
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V16.D2, V14.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V20.D2
+	VZIP2 V16.D2, V14.D2, V21.D2
+	VZIP1 V13.D2, V11.D2, V22.D2
+	VZIP1 V17.D2, V15.D2, V23.D2
+	VZIP2 V13.D2, V11.D2, V24.D2
+	VZIP2 V17.D2, V15.D2, V25.D2
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x6ee4e442 // fcmgt v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt v3, v3, v5
+	FMOVD $(-1.0000000000000000), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD $(1.0000000000000000), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	VBIT V2.B16, V8.B16, V6.B16
+	VBIT V3.B16, V9.B16, V7.B16
+	WORD $0x6e66de52 // fmul v18, v18, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	FSTPQ (F18, F19), 128(R7)
+	WORD $0x6e66de94 // fmul v20, v20, v6
+	WORD $0x6e67deb5 // fmul v21, v21, v7
+	FSTPQ (F20, F21), 160(R7)
+	WORD $0x6e66ded6 // fmul v22, v22, v6
+	WORD $0x6e67def7 // fmul v23, v23, v7
+	FSTPQ (F22, F23), 192(R7)
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67df39 // fmul v25, v25, v7
+	FSTPQ (F24, F25), 224(R7)
+	MOVD R5, R9
+	MOVD $-1, R27
+	MUL R27, R9
+	ADD $64, R9
+	MOVD 24(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 0(R8), R11
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x6e60dcca // fmul v10, v6, v0
+	WORD $0x6e61dceb // fmul v11, v7, v1
+	MOVD 8(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0a // fmla v10, v8, v0
+	WORD $0x4e61cd2b // fmla v11, v9, v1
+	MOVD 56(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 32(R8), R11
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x6e60dccc // fmul v12, v6, v0
+	WORD $0x6e61dced // fmul v13, v7, v1
+	MOVD 40(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0c // fmla v12, v8, v0
+	WORD $0x4e61cd2d // fmla v13, v9, v1
+	MOVD 88(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 64(R8), R11
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x6e60dcce // fmul v14, v6, v0
+	WORD $0x6e61dcef // fmul v15, v7, v1
+	MOVD 72(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0e // fmla v14, v8, v0
+	WORD $0x4e61cd2f // fmla v15, v9, v1
+	MOVD 120(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 96(R8), R11
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16, v6, v0
+	WORD $0x6e61dcf1 // fmul v17, v7, v1
+	MOVD 104(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd10 // fmla v16, v8, v0
+	WORD $0x4e61cd31 // fmla v17, v9, v1
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V16.D2, V14.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V20.D2
+	VZIP2 V16.D2, V14.D2, V21.D2
+	VZIP1 V13.D2, V11.D2, V22.D2
+	VZIP1 V17.D2, V15.D2, V23.D2
+	VZIP2 V13.D2, V11.D2, V24.D2
+	VZIP2 V17.D2, V15.D2, V25.D2
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x6ee4e442 // fcmgt v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt v3, v3, v5
+	FMOVD $(-1.0000000000000000), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD $(1.0000000000000000), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	VBIT V2.B16, V8.B16, V6.B16
+	VBIT V3.B16, V9.B16, V7.B16
+	WORD $0x6e66de52 // fmul v18, v18, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	FSTPQ (F18, F19), 256(R7)
+	WORD $0x6e66de94 // fmul v20, v20, v6
+	WORD $0x6e67deb5 // fmul v21, v21, v7
+	FSTPQ (F20, F21), 288(R7)
+	WORD $0x6e66ded6 // fmul v22, v22, v6
+	WORD $0x6e67def7 // fmul v23, v23, v7
+	FSTPQ (F22, F23), 320(R7)
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67df39 // fmul v25, v25, v7
+	FSTPQ (F24, F25), 352(R7)
+	MOVD R5, R9
+	MOVD $-1, R27
+	MUL R27, R9
+	ADD $96, R9
+	MOVD 24(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 0(R8), R11
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x6e60dcca // fmul v10, v6, v0
+	WORD $0x6e61dceb // fmul v11, v7, v1
+	MOVD 8(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0a // fmla v10, v8, v0
+	WORD $0x4e61cd2b // fmla v11, v9, v1
+	MOVD 56(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 32(R8), R11
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x6e60dccc // fmul v12, v6, v0
+	WORD $0x6e61dced // fmul v13, v7, v1
+	MOVD 40(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0c // fmla v12, v8, v0
+	WORD $0x4e61cd2d // fmla v13, v9, v1
+	MOVD 88(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 64(R8), R11
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x6e60dcce // fmul v14, v6, v0
+	WORD $0x6e61dcef // fmul v15, v7, v1
+	MOVD 72(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0e // fmla v14, v8, v0
+	WORD $0x4e61cd2f // fmla v15, v9, v1
+	MOVD 120(R8), R10
+	FMOVD 64(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 96(R10), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 96(R8), R11
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16, v6, v0
+	WORD $0x6e61dcf1 // fmul v17, v7, v1
+	MOVD 104(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd10 // fmla v16, v8, v0
+	WORD $0x4e61cd31 // fmla v17, v9, v1
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V16.D2, V14.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V20.D2
+	VZIP2 V16.D2, V14.D2, V21.D2
+	VZIP1 V13.D2, V11.D2, V22.D2
+	VZIP1 V17.D2, V15.D2, V23.D2
+	VZIP2 V13.D2, V11.D2, V24.D2
+	VZIP2 V17.D2, V15.D2, V25.D2
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x6ee4e442 // fcmgt v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt v3, v3, v5
+	FMOVD $(-1.0000000000000000), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD $(1.0000000000000000), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	VBIT V2.B16, V8.B16, V6.B16
+	VBIT V3.B16, V9.B16, V7.B16
+	WORD $0x6e66de52 // fmul v18, v18, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	FSTPQ (F18, F19), 384(R7)
+	WORD $0x6e66de94 // fmul v20, v20, v6
+	WORD $0x6e67deb5 // fmul v21, v21, v7
+	FSTPQ (F20, F21), 416(R7)
+	WORD $0x6e66ded6 // fmul v22, v22, v6
+	WORD $0x6e67def7 // fmul v23, v23, v7
+	FSTPQ (F22, F23), 448(R7)
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67df39 // fmul v25, v25, v7
+	FSTPQ (F24, F25), 480(R7)
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x4ee4d442 // fsub v2, v2, v4
+	WORD $0x4ee5d463 // fsub v3, v3, v5
+	WORD $0x4e62f484 // fmax v4, v4, v2
+	WORD $0x4e63f4a5 // fmax v5, v5, v3
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD R7, R9
+	ADD $576, R9
+	MOVD $24, R10
+	CBZ R10, l8
+l7:
+	MOVBU 0(R9), R11
+	MOVD $32, R27
+	MUL R27, R11
+	ADD R7, R11, R27
+	FLDPQ (R27), (F10, F11)
+	MOVBU 1(R9), R11
+	MOVD $32, R27
+	MUL R27, R11
+	ADD R7, R11, R27
+	FLDPQ (R27), (F12, F13)
+	MOVBU 2(R9), R11
+	MOVD $32, R27
+	MUL R27, R11
+	ADD R7, R11, R27
+	FLDPQ (R27), (F14, F15)
 	WORD $0x4eecf552 // fmin v18, v10, v12
 	WORD $0x4eedf573 // fmin v19, v11, v13
 	WORD $0x4e6cf554 // fmax v20, v10, v12
@@ -3432,657 +4622,31 @@ l4:
 	VAND V19.B16, V25.B16, V25.B16
 	WORD $0x4e78d442 // fadd v2, v2, v24
 	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R12), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 32(R10), (F16, F17)
-	FLDPQ 32(R12), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 160(R10), (F16, F17)
-	FLDPQ 160(R12), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R12), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 64(R10), (F16, F17)
-	FLDPQ 64(R12), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 160(R10), (F16, F17)
-	FLDPQ 160(R12), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R12), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 64(R10), (F16, F17)
-	FLDPQ 64(R12), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 192(R10), (F16, F17)
-	FLDPQ 192(R12), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R12), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 96(R10), (F16, F17)
-	FLDPQ 96(R12), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 192(R10), (F16, F17)
-	FLDPQ 192(R12), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R12), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 96(R10), (F16, F17)
-	FLDPQ 96(R12), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 224(R10), (F16, F17)
-	FLDPQ 224(R12), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
+	ADD $4, R9
+	SUB $1, R10
+	CBNZ R10, l7
+l8:
 	FMOVD $(0.16666666666666666), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x6e60dc42 // fmul v2, v2, v0
 	WORD $0x6e60dc63 // fmul v3, v3, v0
-	MOVD R0, R14
-	ADD R5, R14
-	WORD $0x6e63d442 // faddp v2, v2, v3
-	WORD $0x6e62d442 // faddp v2, v2, v2
-	FMOVD F2, 0(R14)
-	CBNZ R4, l4
-l3:
-	ADD $32, R0
-	ADD $8, R1
-	SUB $1, R2
-	CBNZ R2, l1
-l2:
+	FSTPQ (F2, F3), 544(R7)
+	MOVD 544(R7), R11
+	MOVD 16(R8), R12
+	MOVD R11, 0(R12)
+	MOVD 552(R7), R11
+	MOVD 48(R8), R12
+	MOVD R11, 0(R12)
+	MOVD 560(R7), R11
+	MOVD 80(R8), R12
+	MOVD R11, 0(R12)
+	MOVD 568(R7), R11
+	MOVD 112(R8), R12
+	MOVD R11, 0(R12)
+	ADD $128, R8
+	SUB $1, R0
+	CBNZ R0, l5
+l6:
 	RET
 
 TEXT ·planeSumNEON(SB), NOSPLIT, $0-128
@@ -4179,1486 +4743,1928 @@ l4:
 l2:
 	RET
 
-TEXT ·lineSumNEON(SB), NOSPLIT, $0-184
-	MOVD out_base+0(FP), R0
-	MOVD terms_base+24(FP), R1
-	MOVD functions_base+120(FP), R2
-	MOVD coming_base+160(FP), R3
-	MOVD counts_base+96(FP), R4
-	MOVD counts_len+104(FP), R5
-	CBZ R5, l2
-l1:
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	MOVD basis_base+48(FP), R6
-	MOVD lines_base+72(FP), R7
-	MOVD lines_len+80(FP), R8
-	CBZ R8, l4
-l3:
-	MOVD 0(R7), R9
-	MOVD $8, R27
-	MUL R27, R9
-	ADD R1, R9
-	MOVD R2, R10
-	MOVWU 0(R4), R11
-	CBZ R11, l6
-l5:
-	MOVWU 0(R10), R12
-	MOVD $32, R27
-	MUL R27, R12
-	ADD R6, R12
-	FLDPQ 0(R12), (F20, F21)
-	FMOVD 0(R9), F0
-	WORD $0x4fc01282 // fmla v2, v20, v0[0]
-	WORD $0x4fc012a3 // fmla v3, v21, v0[0]
-	FMOVD 8(R9), F0
-	WORD $0x4fc01284 // fmla v4, v20, v0[0]
-	WORD $0x4fc012a5 // fmla v5, v21, v0[0]
-	FMOVD 16(R9), F0
-	WORD $0x4fc01286 // fmla v6, v20, v0[0]
-	WORD $0x4fc012a7 // fmla v7, v21, v0[0]
-	FMOVD 24(R9), F0
-	WORD $0x4fc01288 // fmla v8, v20, v0[0]
-	WORD $0x4fc012a9 // fmla v9, v21, v0[0]
-	FMOVD 32(R9), F0
-	WORD $0x4fc0128a // fmla v10, v20, v0[0]
-	WORD $0x4fc012ab // fmla v11, v21, v0[0]
-	FMOVD 40(R9), F0
-	WORD $0x4fc0128c // fmla v12, v20, v0[0]
-	WORD $0x4fc012ad // fmla v13, v21, v0[0]
-	FMOVD 48(R9), F0
-	WORD $0x4fc0128e // fmla v14, v20, v0[0]
-	WORD $0x4fc012af // fmla v15, v21, v0[0]
-	FMOVD 56(R9), F0
-	WORD $0x4fc01290 // fmla v16, v20, v0[0]
-	WORD $0x4fc012b1 // fmla v17, v21, v0[0]
-	FMOVD 64(R9), F0
-	WORD $0x4fc01292 // fmla v18, v20, v0[0]
-	WORD $0x4fc012b3 // fmla v19, v21, v0[0]
-	MOVD pitch+152(FP), R13
-	MOVD $8, R27
-	MUL R27, R13
-	ADD R13, R9
-	PRFM 0(R3), PLDL2KEEP
-	PRFM 64(R3), PLDL2KEEP
-	ADD $128, R3
-	ADD $4, R10
-	SUB $1, R11
-	CBNZ R11, l5
-l6:
-	MOVD stride+144(FP), R12
-	MOVD $32, R27
-	MUL R27, R12
-	ADD R12, R6
-	ADD $8, R7
-	SUB $1, R8
-	CBNZ R8, l3
-l4:
-	FSTPQ (F2, F3), 0(R0)
-	FSTPQ (F4, F5), 32(R0)
-	FSTPQ (F6, F7), 64(R0)
-	FSTPQ (F8, F9), 96(R0)
-	FSTPQ (F10, F11), 128(R0)
-	FSTPQ (F12, F13), 160(R0)
-	FSTPQ (F14, F15), 192(R0)
-	FSTPQ (F16, F17), 224(R0)
-	FSTPQ (F18, F19), 256(R0)
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	MOVD basis_base+48(FP), R6
-	MOVD lines_base+72(FP), R7
-	MOVD lines_len+80(FP), R8
-	CBZ R8, l8
-l7:
-	MOVD 0(R7), R9
-	MOVD $8, R27
-	MUL R27, R9
-	ADD R1, R9
-	MOVD R2, R10
-	MOVWU 0(R4), R11
-	CBZ R11, l10
-l9:
-	MOVWU 0(R10), R12
-	MOVD $32, R27
-	MUL R27, R12
-	ADD R6, R12
-	FLDPQ 0(R12), (F20, F21)
-	FMOVD 72(R9), F0
-	WORD $0x4fc01282 // fmla v2, v20, v0[0]
-	WORD $0x4fc012a3 // fmla v3, v21, v0[0]
-	FMOVD 80(R9), F0
-	WORD $0x4fc01284 // fmla v4, v20, v0[0]
-	WORD $0x4fc012a5 // fmla v5, v21, v0[0]
-	FMOVD 88(R9), F0
-	WORD $0x4fc01286 // fmla v6, v20, v0[0]
-	WORD $0x4fc012a7 // fmla v7, v21, v0[0]
-	FMOVD 96(R9), F0
-	WORD $0x4fc01288 // fmla v8, v20, v0[0]
-	WORD $0x4fc012a9 // fmla v9, v21, v0[0]
-	FMOVD 104(R9), F0
-	WORD $0x4fc0128a // fmla v10, v20, v0[0]
-	WORD $0x4fc012ab // fmla v11, v21, v0[0]
-	FMOVD 112(R9), F0
-	WORD $0x4fc0128c // fmla v12, v20, v0[0]
-	WORD $0x4fc012ad // fmla v13, v21, v0[0]
-	FMOVD 120(R9), F0
-	WORD $0x4fc0128e // fmla v14, v20, v0[0]
-	WORD $0x4fc012af // fmla v15, v21, v0[0]
-	FMOVD 128(R9), F0
-	WORD $0x4fc01290 // fmla v16, v20, v0[0]
-	WORD $0x4fc012b1 // fmla v17, v21, v0[0]
-	FMOVD 136(R9), F0
-	WORD $0x4fc01292 // fmla v18, v20, v0[0]
-	WORD $0x4fc012b3 // fmla v19, v21, v0[0]
-	MOVD pitch+152(FP), R13
-	MOVD $8, R27
-	MUL R27, R13
-	ADD R13, R9
-	PRFM 0(R3), PLDL2KEEP
-	PRFM 64(R3), PLDL2KEEP
-	ADD $128, R3
-	ADD $4, R10
-	SUB $1, R11
-	CBNZ R11, l9
-l10:
-	MOVD stride+144(FP), R12
-	MOVD $32, R27
-	MUL R27, R12
-	ADD R12, R6
-	ADD $8, R7
-	SUB $1, R8
-	CBNZ R8, l7
-l8:
-	FSTPQ (F2, F3), 288(R0)
-	FSTPQ (F4, F5), 320(R0)
-	FSTPQ (F6, F7), 352(R0)
-	FSTPQ (F8, F9), 384(R0)
-	FSTPQ (F10, F11), 416(R0)
-	FSTPQ (F12, F13), 448(R0)
-	FSTPQ (F14, F15), 480(R0)
-	FSTPQ (F16, F17), 512(R0)
-	FSTPQ (F18, F19), 544(R0)
-	MOVWU 0(R4), R6
-	MOVD $8, R27
-	MUL R27, R6
-	MOVD pitch+152(FP), R7
-	MUL R7, R6
-	ADD R6, R1
-	MOVWU 0(R4), R8
-	MOVD $4, R27
-	MUL R27, R8
-	ADD R8, R2
-	ADD $576, R0
-	ADD $4, R4
-	SUB $1, R5
-	CBNZ R5, l1
+TEXT ·bundleAmplitudesNEON(SB), NOSPLIT, $0-160
+	MOVD coming_base+136(FP), R0
+	MOVD marks_base+104(FP), R1
+	FLDPQ 96(R1), (F30, F31)
+	MOVD atoms+128(FP), R1
+	ADD $-1, R1
+	CBZ R1, l1
+	MOVD out_base+0(FP), R2
+	MOVD $-1, R3
+	MOVD $-1, R4
+	MOVD list_base+24(FP), R5
+	MOVD list_len+32(FP), R6
+	CBZ R6, l3
 l2:
+	MOVHU 1(R5), R7
+	SUB R7, R4
+	CBZ R4, l4
+	MOVBU 1(R5), R7
+	SUB R7, R3
+	CBZ R3, l5
+	MOVD series+48(FP), R7
+	MOVD 160(R7), R8
+	MOVD R8, R7
+	MOVD R2, 0(R7)
+	MOVD R5, 8(R7)
+	MOVD R6, 16(R7)
+	MOVD R0, 24(R7)
+	MOVBU 1(R5), R7
+	MOVD series+48(FP), R8
+	MOVD 0(R8), R9
+	MOVD R9, R8
+	MOVD $144, R27
+	MUL R27, R7
+	ADD R8, R7
+	MOVD series+48(FP), R9
+	MOVD 136(R9), R10
+	MOVD R10, R9
+	MOVD series+48(FP), R10
+	MOVD 96(R10), R11
+	MOVD R11, R10
+	MOVD series+48(FP), R11
+	MOVD 72(R11), R12
+	MOVD R12, R11
+	MOVD series+48(FP), R12
+	MOVD 80(R12), R13
+	MOVD R13, R12
+	CBZ R12, l7
+l6:
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	MOVD series+48(FP), R13
+	MOVD 24(R13), R14
+	MOVD R14, R13
+	MOVD series+48(FP), R14
+	MOVD 48(R14), R15
+	MOVD R15, R14
+	MOVD series+48(FP), R15
+	MOVD 56(R15), R16
+	MOVD R16, R15
+	CBZ R15, l9
+l8:
+	MOVD 0(R14), R16
+	MOVD $8, R27
+	MUL R27, R16
+	ADD R7, R16
+	MOVD R10, R17
+	MOVWU 0(R11), R19
+	CBZ R19, l11
+l10:
+	MOVWU 0(R17), R20
+	MOVD $32, R27
+	MUL R27, R20
+	ADD R13, R20, R27
+	FLDPQ (R27), (F26, F27)
+	FMOVD 0(R16), F0
+	WORD $0x4fc01342 // fmla v2, v26, v0[0]
+	WORD $0x4fc01363 // fmla v3, v27, v0[0]
+	FMOVD 8(R16), F0
+	WORD $0x4fc01344 // fmla v4, v26, v0[0]
+	WORD $0x4fc01365 // fmla v5, v27, v0[0]
+	FMOVD 16(R16), F0
+	WORD $0x4fc01346 // fmla v6, v26, v0[0]
+	WORD $0x4fc01367 // fmla v7, v27, v0[0]
+	FMOVD 24(R16), F0
+	WORD $0x4fc01348 // fmla v8, v26, v0[0]
+	WORD $0x4fc01369 // fmla v9, v27, v0[0]
+	FMOVD 32(R16), F0
+	WORD $0x4fc0134a // fmla v10, v26, v0[0]
+	WORD $0x4fc0136b // fmla v11, v27, v0[0]
+	FMOVD 40(R16), F0
+	WORD $0x4fc0134c // fmla v12, v26, v0[0]
+	WORD $0x4fc0136d // fmla v13, v27, v0[0]
+	FMOVD 48(R16), F0
+	WORD $0x4fc0134e // fmla v14, v26, v0[0]
+	WORD $0x4fc0136f // fmla v15, v27, v0[0]
+	FMOVD 56(R16), F0
+	WORD $0x4fc01350 // fmla v16, v26, v0[0]
+	WORD $0x4fc01371 // fmla v17, v27, v0[0]
+	FMOVD 64(R16), F0
+	WORD $0x4fc01352 // fmla v18, v26, v0[0]
+	WORD $0x4fc01373 // fmla v19, v27, v0[0]
+	MOVD series+48(FP), R21
+	MOVD 128(R21), R22
+	MOVD R22, R21
+	MOVD $8, R27
+	MUL R27, R21
+	ADD R21, R16
+	ADD $4, R17
+	SUB $1, R19
+	CBNZ R19, l10
+l11:
+	MOVD series+48(FP), R20
+	MOVD 120(R20), R21
+	MOVD R21, R20
+	MOVD $32, R27
+	MUL R27, R20
+	ADD R20, R13
+	ADD $8, R14
+	SUB $1, R15
+	CBNZ R15, l8
+l9:
+	FSTPQ (F2, F3), 0(R9)
+	FSTPQ (F4, F5), 32(R9)
+	FSTPQ (F6, F7), 64(R9)
+	FSTPQ (F8, F9), 96(R9)
+	FSTPQ (F10, F11), 128(R9)
+	FSTPQ (F12, F13), 160(R9)
+	FSTPQ (F14, F15), 192(R9)
+	FSTPQ (F16, F17), 224(R9)
+	FSTPQ (F18, F19), 256(R9)
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	MOVD series+48(FP), R13
+	MOVD 24(R13), R14
+	MOVD R14, R13
+	MOVD series+48(FP), R14
+	MOVD 48(R14), R15
+	MOVD R15, R14
+	MOVD series+48(FP), R15
+	MOVD 56(R15), R16
+	MOVD R16, R15
+	CBZ R15, l13
+l12:
+	MOVD 0(R14), R16
+	MOVD $8, R27
+	MUL R27, R16
+	ADD R7, R16
+	MOVD R10, R17
+	MOVWU 0(R11), R19
+	CBZ R19, l15
+l14:
+	MOVWU 0(R17), R20
+	MOVD $32, R27
+	MUL R27, R20
+	ADD R13, R20, R27
+	FLDPQ (R27), (F26, F27)
+	FMOVD 72(R16), F0
+	WORD $0x4fc01342 // fmla v2, v26, v0[0]
+	WORD $0x4fc01363 // fmla v3, v27, v0[0]
+	FMOVD 80(R16), F0
+	WORD $0x4fc01344 // fmla v4, v26, v0[0]
+	WORD $0x4fc01365 // fmla v5, v27, v0[0]
+	FMOVD 88(R16), F0
+	WORD $0x4fc01346 // fmla v6, v26, v0[0]
+	WORD $0x4fc01367 // fmla v7, v27, v0[0]
+	FMOVD 96(R16), F0
+	WORD $0x4fc01348 // fmla v8, v26, v0[0]
+	WORD $0x4fc01369 // fmla v9, v27, v0[0]
+	FMOVD 104(R16), F0
+	WORD $0x4fc0134a // fmla v10, v26, v0[0]
+	WORD $0x4fc0136b // fmla v11, v27, v0[0]
+	FMOVD 112(R16), F0
+	WORD $0x4fc0134c // fmla v12, v26, v0[0]
+	WORD $0x4fc0136d // fmla v13, v27, v0[0]
+	FMOVD 120(R16), F0
+	WORD $0x4fc0134e // fmla v14, v26, v0[0]
+	WORD $0x4fc0136f // fmla v15, v27, v0[0]
+	FMOVD 128(R16), F0
+	WORD $0x4fc01350 // fmla v16, v26, v0[0]
+	WORD $0x4fc01371 // fmla v17, v27, v0[0]
+	FMOVD 136(R16), F0
+	WORD $0x4fc01352 // fmla v18, v26, v0[0]
+	WORD $0x4fc01373 // fmla v19, v27, v0[0]
+	MOVD series+48(FP), R21
+	MOVD 128(R21), R22
+	MOVD R22, R21
+	MOVD $8, R27
+	MUL R27, R21
+	ADD R21, R16
+	ADD $4, R17
+	SUB $1, R19
+	CBNZ R19, l14
+l15:
+	MOVD series+48(FP), R20
+	MOVD 120(R20), R21
+	MOVD R21, R20
+	MOVD $32, R27
+	MUL R27, R20
+	ADD R20, R13
+	ADD $8, R14
+	SUB $1, R15
+	CBNZ R15, l12
+l13:
+	FSTPQ (F2, F3), 288(R9)
+	FSTPQ (F4, F5), 320(R9)
+	FSTPQ (F6, F7), 352(R9)
+	FSTPQ (F8, F9), 384(R9)
+	FSTPQ (F10, F11), 416(R9)
+	FSTPQ (F12, F13), 448(R9)
+	FSTPQ (F14, F15), 480(R9)
+	FSTPQ (F16, F17), 512(R9)
+	FSTPQ (F18, F19), 544(R9)
+	MOVWU 0(R11), R13
+	MOVD $8, R27
+	MUL R27, R13
+	MOVD series+48(FP), R14
+	MOVD 128(R14), R15
+	MOVD R15, R14
+	MUL R14, R13
+	ADD R13, R7
+	MOVWU 0(R11), R15
+	MOVD $4, R27
+	MUL R27, R15
+	ADD R15, R10
+	ADD $576, R9
+	ADD $4, R11
+	SUB $1, R12
+	CBNZ R12, l6
+l7:
+	MOVD series+48(FP), R7
+	MOVD 160(R7), R8
+	MOVD R8, R7
+	MOVD 0(R7), R8
+	MOVD R8, R2
+	MOVD 8(R7), R9
+	MOVD R9, R5
+	MOVD 16(R7), R10
+	MOVD R10, R6
+	MOVD 24(R7), R11
+	MOVD R11, R0
+l5:
+	MOVBU 1(R5), R7
+	MOVD R7, R3
+	MOVBU 2(R5), R8
+	MOVD one_base+56(FP), R9
+	MOVD atoms+128(FP), R10
+	MUL R10, R8
+	MOVD $192, R27
+	MUL R27, R8
+	ADD R9, R8
+	MOVD series+48(FP), R9
+	MOVD 136(R9), R10
+	MOVD R10, R9
+	MOVD series+48(FP), R10
+	MOVD 160(R10), R11
+	MOVD R11, R10
+	MOVD atoms+128(FP), R11
+	CBZ R11, l17
+l16:
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	MOVD R8, R12
+	MOVD atoms+128(FP), R13
+	CBZ R13, l19
+l18:
+	FLDPQ 0(R12), (F26, F27)
+	FLDPQ 32(R12), (F28, F29)
+	FLDPQ 0(R9), (F18, F19)
+	FLDPQ 32(R9), (F20, F21)
+	WORD $0x4e7ace42 // fmla v2, v18, v26
+	WORD $0x4e7bce63 // fmla v3, v19, v27
+	WORD $0x4e7ace84 // fmla v4, v20, v26
+	WORD $0x4e7bcea5 // fmla v5, v21, v27
+	WORD $0x4e7cce82 // fmla v2, v20, v28
+	WORD $0x4e7dcea3 // fmla v3, v21, v29
+	WORD $0x4efcce44 // fmls v4, v18, v28
+	WORD $0x4efdce65 // fmls v5, v19, v29
+	FLDPQ 64(R9), (F22, F23)
+	FLDPQ 96(R9), (F24, F25)
+	WORD $0x4e7acec6 // fmla v6, v22, v26
+	WORD $0x4e7bcee7 // fmla v7, v23, v27
+	WORD $0x4e7acf08 // fmla v8, v24, v26
+	WORD $0x4e7bcf29 // fmla v9, v25, v27
+	WORD $0x4e7ccf06 // fmla v6, v24, v28
+	WORD $0x4e7dcf27 // fmla v7, v25, v29
+	WORD $0x4efccec8 // fmls v8, v22, v28
+	WORD $0x4efdcee9 // fmls v9, v23, v29
+	FLDPQ 128(R9), (F18, F19)
+	FLDPQ 160(R9), (F20, F21)
+	WORD $0x4e7ace4a // fmla v10, v18, v26
+	WORD $0x4e7bce6b // fmla v11, v19, v27
+	WORD $0x4e7ace8c // fmla v12, v20, v26
+	WORD $0x4e7bcead // fmla v13, v21, v27
+	WORD $0x4e7cce8a // fmla v10, v20, v28
+	WORD $0x4e7dceab // fmla v11, v21, v29
+	WORD $0x4efcce4c // fmls v12, v18, v28
+	WORD $0x4efdce6d // fmls v13, v19, v29
+	FLDPQ 64(R12), (F26, F27)
+	FLDPQ 96(R12), (F28, F29)
+	FLDPQ 192(R9), (F18, F19)
+	FLDPQ 224(R9), (F20, F21)
+	WORD $0x4e7ace42 // fmla v2, v18, v26
+	WORD $0x4e7bce63 // fmla v3, v19, v27
+	WORD $0x4e7ace84 // fmla v4, v20, v26
+	WORD $0x4e7bcea5 // fmla v5, v21, v27
+	WORD $0x4e7cce82 // fmla v2, v20, v28
+	WORD $0x4e7dcea3 // fmla v3, v21, v29
+	WORD $0x4efcce44 // fmls v4, v18, v28
+	WORD $0x4efdce65 // fmls v5, v19, v29
+	FLDPQ 256(R9), (F22, F23)
+	FLDPQ 288(R9), (F24, F25)
+	WORD $0x4e7acec6 // fmla v6, v22, v26
+	WORD $0x4e7bcee7 // fmla v7, v23, v27
+	WORD $0x4e7acf08 // fmla v8, v24, v26
+	WORD $0x4e7bcf29 // fmla v9, v25, v27
+	WORD $0x4e7ccf06 // fmla v6, v24, v28
+	WORD $0x4e7dcf27 // fmla v7, v25, v29
+	WORD $0x4efccec8 // fmls v8, v22, v28
+	WORD $0x4efdcee9 // fmls v9, v23, v29
+	FLDPQ 320(R9), (F18, F19)
+	FLDPQ 352(R9), (F20, F21)
+	WORD $0x4e7ace4a // fmla v10, v18, v26
+	WORD $0x4e7bce6b // fmla v11, v19, v27
+	WORD $0x4e7ace8c // fmla v12, v20, v26
+	WORD $0x4e7bcead // fmla v13, v21, v27
+	WORD $0x4e7cce8a // fmla v10, v20, v28
+	WORD $0x4e7dceab // fmla v11, v21, v29
+	WORD $0x4efcce4c // fmls v12, v18, v28
+	WORD $0x4efdce6d // fmls v13, v19, v29
+	FLDPQ 128(R12), (F26, F27)
+	FLDPQ 160(R12), (F28, F29)
+	FLDPQ 384(R9), (F18, F19)
+	FLDPQ 416(R9), (F20, F21)
+	WORD $0x4e7ace42 // fmla v2, v18, v26
+	WORD $0x4e7bce63 // fmla v3, v19, v27
+	WORD $0x4e7ace84 // fmla v4, v20, v26
+	WORD $0x4e7bcea5 // fmla v5, v21, v27
+	WORD $0x4e7cce82 // fmla v2, v20, v28
+	WORD $0x4e7dcea3 // fmla v3, v21, v29
+	WORD $0x4efcce44 // fmls v4, v18, v28
+	WORD $0x4efdce65 // fmls v5, v19, v29
+	FLDPQ 448(R9), (F22, F23)
+	FLDPQ 480(R9), (F24, F25)
+	WORD $0x4e7acec6 // fmla v6, v22, v26
+	WORD $0x4e7bcee7 // fmla v7, v23, v27
+	WORD $0x4e7acf08 // fmla v8, v24, v26
+	WORD $0x4e7bcf29 // fmla v9, v25, v27
+	WORD $0x4e7ccf06 // fmla v6, v24, v28
+	WORD $0x4e7dcf27 // fmla v7, v25, v29
+	WORD $0x4efccec8 // fmls v8, v22, v28
+	WORD $0x4efdcee9 // fmls v9, v23, v29
+	FLDPQ 512(R9), (F18, F19)
+	FLDPQ 544(R9), (F20, F21)
+	WORD $0x4e7ace4a // fmla v10, v18, v26
+	WORD $0x4e7bce6b // fmla v11, v19, v27
+	WORD $0x4e7ace8c // fmla v12, v20, v26
+	WORD $0x4e7bcead // fmla v13, v21, v27
+	WORD $0x4e7cce8a // fmla v10, v20, v28
+	WORD $0x4e7dceab // fmla v11, v21, v29
+	WORD $0x4efcce4c // fmls v12, v18, v28
+	WORD $0x4efdce6d // fmls v13, v19, v29
+	ADD $192, R12
+	ADD $576, R9
+	PRFM 0(R0), PLDL2KEEP
+	PRFM 64(R0), PLDL2KEEP
+	ADD $128, R0
+	SUB $1, R13
+	CBNZ R13, l18
+l19:
+	FSTPQ (F2, F3), 0(R10)
+	FSTPQ (F4, F5), 32(R10)
+	FSTPQ (F6, F7), 64(R10)
+	FSTPQ (F8, F9), 96(R10)
+	FSTPQ (F10, F11), 128(R10)
+	FSTPQ (F12, F13), 160(R10)
+	ADD $192, R10
+	SUB $1, R11
+	CBNZ R11, l16
+l17:
+l4:
+	MOVHU 1(R5), R7
+	MOVD R7, R4
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	VEOR V24.B16, V24.B16, V24.B16
+	VEOR V25.B16, V25.B16, V25.B16
+	MOVBU 3(R5), R8
+	MOVD two_base+80(FP), R9
+	MOVD atoms+128(FP), R10
+	MUL R10, R8
+	MOVD $192, R27
+	MUL R27, R8
+	ADD R9, R8
+	MOVD series+48(FP), R9
+	MOVD 160(R9), R10
+	MOVD R10, R9
+	MOVD atoms+128(FP), R10
+	CBZ R10, l21
+l20:
+	FLDPQ 0(R8), (F26, F27)
+	FLDPQ 32(R8), (F28, F29)
+	FLDPQ 0(R9), (F2, F3)
+	FLDPQ 32(R9), (F4, F5)
+	WORD $0x4e7acc52 // fmla v18, v2, v26
+	WORD $0x4e7bcc73 // fmla v19, v3, v27
+	WORD $0x4e7acc94 // fmla v20, v4, v26
+	WORD $0x4e7bccb5 // fmla v21, v5, v27
+	WORD $0x4e7ccc96 // fmla v22, v4, v28
+	WORD $0x4e7dccb7 // fmla v23, v5, v29
+	WORD $0x4e7ccc58 // fmla v24, v2, v28
+	WORD $0x4e7dcc79 // fmla v25, v3, v29
+	FLDPQ 64(R8), (F26, F27)
+	FLDPQ 96(R8), (F28, F29)
+	FLDPQ 64(R9), (F2, F3)
+	FLDPQ 96(R9), (F4, F5)
+	WORD $0x4e7acc52 // fmla v18, v2, v26
+	WORD $0x4e7bcc73 // fmla v19, v3, v27
+	WORD $0x4e7acc94 // fmla v20, v4, v26
+	WORD $0x4e7bccb5 // fmla v21, v5, v27
+	WORD $0x4e7ccc96 // fmla v22, v4, v28
+	WORD $0x4e7dccb7 // fmla v23, v5, v29
+	WORD $0x4e7ccc58 // fmla v24, v2, v28
+	WORD $0x4e7dcc79 // fmla v25, v3, v29
+	FLDPQ 128(R8), (F26, F27)
+	FLDPQ 160(R8), (F28, F29)
+	FLDPQ 128(R9), (F2, F3)
+	FLDPQ 160(R9), (F4, F5)
+	WORD $0x4e7acc52 // fmla v18, v2, v26
+	WORD $0x4e7bcc73 // fmla v19, v3, v27
+	WORD $0x4e7acc94 // fmla v20, v4, v26
+	WORD $0x4e7bccb5 // fmla v21, v5, v27
+	WORD $0x4e7ccc96 // fmla v22, v4, v28
+	WORD $0x4e7dccb7 // fmla v23, v5, v29
+	WORD $0x4e7ccc58 // fmla v24, v2, v28
+	WORD $0x4e7dcc79 // fmla v25, v3, v29
+	ADD $192, R9
+	ADD $192, R8
+	SUB $1, R10
+	CBNZ R10, l20
+l21:
+	WORD $0x4e7eced2 // fmla v18, v22, v30
+	WORD $0x4e7fcef3 // fmla v19, v23, v31
+	WORD $0x4efecf14 // fmls v20, v24, v30
+	WORD $0x4effcf35 // fmls v21, v25, v31
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x4e74ce92 // fmla v18, v20, v20
+	WORD $0x4e75ceb3 // fmla v19, v21, v21
+	FSTPQ (F18, F19), 0(R2)
+	ADD $32, R2
+	ADD $8, R5
+	SUB $1, R6
+	CBNZ R6, l2
+l3:
+	B l22
+l1:
+	MOVD out_base+0(FP), R2
+	MOVD $-1, R3
+	MOVD $-1, R4
+	MOVD list_base+24(FP), R5
+	MOVD list_len+32(FP), R6
+	CBZ R6, l24
+l23:
+	MOVHU 1(R5), R7
+	SUB R7, R4
+	CBZ R4, l25
+	MOVBU 1(R5), R7
+	SUB R7, R3
+	CBZ R3, l26
+	MOVD series+48(FP), R7
+	MOVD 160(R7), R8
+	MOVD R8, R7
+	MOVD R2, 0(R7)
+	MOVD R5, 8(R7)
+	MOVD R6, 16(R7)
+	MOVD R0, 24(R7)
+	MOVBU 1(R5), R7
+	MOVD series+48(FP), R8
+	MOVD 0(R8), R9
+	MOVD R9, R8
+	MOVD $144, R27
+	MUL R27, R7
+	ADD R8, R7
+	MOVD series+48(FP), R9
+	MOVD 136(R9), R10
+	MOVD R10, R9
+	MOVD series+48(FP), R10
+	MOVD 96(R10), R11
+	MOVD R11, R10
+	MOVD series+48(FP), R11
+	MOVD 72(R11), R12
+	MOVD R12, R11
+	MOVD series+48(FP), R12
+	MOVD 80(R12), R13
+	MOVD R13, R12
+	CBZ R12, l28
+l27:
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	MOVD series+48(FP), R13
+	MOVD 24(R13), R14
+	MOVD R14, R13
+	MOVD series+48(FP), R14
+	MOVD 48(R14), R15
+	MOVD R15, R14
+	MOVD series+48(FP), R15
+	MOVD 56(R15), R16
+	MOVD R16, R15
+	CBZ R15, l30
+l29:
+	MOVD 0(R14), R16
+	MOVD $8, R27
+	MUL R27, R16
+	ADD R7, R16
+	MOVD R10, R17
+	MOVWU 0(R11), R19
+	CBZ R19, l32
+l31:
+	MOVWU 0(R17), R20
+	MOVD $32, R27
+	MUL R27, R20
+	ADD R13, R20, R27
+	FLDPQ (R27), (F26, F27)
+	FMOVD 0(R16), F0
+	WORD $0x4fc01342 // fmla v2, v26, v0[0]
+	WORD $0x4fc01363 // fmla v3, v27, v0[0]
+	FMOVD 8(R16), F0
+	WORD $0x4fc01344 // fmla v4, v26, v0[0]
+	WORD $0x4fc01365 // fmla v5, v27, v0[0]
+	FMOVD 16(R16), F0
+	WORD $0x4fc01346 // fmla v6, v26, v0[0]
+	WORD $0x4fc01367 // fmla v7, v27, v0[0]
+	FMOVD 24(R16), F0
+	WORD $0x4fc01348 // fmla v8, v26, v0[0]
+	WORD $0x4fc01369 // fmla v9, v27, v0[0]
+	FMOVD 32(R16), F0
+	WORD $0x4fc0134a // fmla v10, v26, v0[0]
+	WORD $0x4fc0136b // fmla v11, v27, v0[0]
+	FMOVD 40(R16), F0
+	WORD $0x4fc0134c // fmla v12, v26, v0[0]
+	WORD $0x4fc0136d // fmla v13, v27, v0[0]
+	FMOVD 48(R16), F0
+	WORD $0x4fc0134e // fmla v14, v26, v0[0]
+	WORD $0x4fc0136f // fmla v15, v27, v0[0]
+	FMOVD 56(R16), F0
+	WORD $0x4fc01350 // fmla v16, v26, v0[0]
+	WORD $0x4fc01371 // fmla v17, v27, v0[0]
+	FMOVD 64(R16), F0
+	WORD $0x4fc01352 // fmla v18, v26, v0[0]
+	WORD $0x4fc01373 // fmla v19, v27, v0[0]
+	MOVD series+48(FP), R21
+	MOVD 128(R21), R22
+	MOVD R22, R21
+	MOVD $8, R27
+	MUL R27, R21
+	ADD R21, R16
+	ADD $4, R17
+	SUB $1, R19
+	CBNZ R19, l31
+l32:
+	MOVD series+48(FP), R20
+	MOVD 120(R20), R21
+	MOVD R21, R20
+	MOVD $32, R27
+	MUL R27, R20
+	ADD R20, R13
+	ADD $8, R14
+	SUB $1, R15
+	CBNZ R15, l29
+l30:
+	FSTPQ (F2, F3), 0(R9)
+	FSTPQ (F4, F5), 32(R9)
+	FSTPQ (F6, F7), 64(R9)
+	FSTPQ (F8, F9), 96(R9)
+	FSTPQ (F10, F11), 128(R9)
+	FSTPQ (F12, F13), 160(R9)
+	FSTPQ (F14, F15), 192(R9)
+	FSTPQ (F16, F17), 224(R9)
+	FSTPQ (F18, F19), 256(R9)
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	MOVD series+48(FP), R13
+	MOVD 24(R13), R14
+	MOVD R14, R13
+	MOVD series+48(FP), R14
+	MOVD 48(R14), R15
+	MOVD R15, R14
+	MOVD series+48(FP), R15
+	MOVD 56(R15), R16
+	MOVD R16, R15
+	CBZ R15, l34
+l33:
+	MOVD 0(R14), R16
+	MOVD $8, R27
+	MUL R27, R16
+	ADD R7, R16
+	MOVD R10, R17
+	MOVWU 0(R11), R19
+	CBZ R19, l36
+l35:
+	MOVWU 0(R17), R20
+	MOVD $32, R27
+	MUL R27, R20
+	ADD R13, R20, R27
+	FLDPQ (R27), (F26, F27)
+	FMOVD 72(R16), F0
+	WORD $0x4fc01342 // fmla v2, v26, v0[0]
+	WORD $0x4fc01363 // fmla v3, v27, v0[0]
+	FMOVD 80(R16), F0
+	WORD $0x4fc01344 // fmla v4, v26, v0[0]
+	WORD $0x4fc01365 // fmla v5, v27, v0[0]
+	FMOVD 88(R16), F0
+	WORD $0x4fc01346 // fmla v6, v26, v0[0]
+	WORD $0x4fc01367 // fmla v7, v27, v0[0]
+	FMOVD 96(R16), F0
+	WORD $0x4fc01348 // fmla v8, v26, v0[0]
+	WORD $0x4fc01369 // fmla v9, v27, v0[0]
+	FMOVD 104(R16), F0
+	WORD $0x4fc0134a // fmla v10, v26, v0[0]
+	WORD $0x4fc0136b // fmla v11, v27, v0[0]
+	FMOVD 112(R16), F0
+	WORD $0x4fc0134c // fmla v12, v26, v0[0]
+	WORD $0x4fc0136d // fmla v13, v27, v0[0]
+	FMOVD 120(R16), F0
+	WORD $0x4fc0134e // fmla v14, v26, v0[0]
+	WORD $0x4fc0136f // fmla v15, v27, v0[0]
+	FMOVD 128(R16), F0
+	WORD $0x4fc01350 // fmla v16, v26, v0[0]
+	WORD $0x4fc01371 // fmla v17, v27, v0[0]
+	FMOVD 136(R16), F0
+	WORD $0x4fc01352 // fmla v18, v26, v0[0]
+	WORD $0x4fc01373 // fmla v19, v27, v0[0]
+	MOVD series+48(FP), R21
+	MOVD 128(R21), R22
+	MOVD R22, R21
+	MOVD $8, R27
+	MUL R27, R21
+	ADD R21, R16
+	ADD $4, R17
+	SUB $1, R19
+	CBNZ R19, l35
+l36:
+	MOVD series+48(FP), R20
+	MOVD 120(R20), R21
+	MOVD R21, R20
+	MOVD $32, R27
+	MUL R27, R20
+	ADD R20, R13
+	ADD $8, R14
+	SUB $1, R15
+	CBNZ R15, l33
+l34:
+	FSTPQ (F2, F3), 288(R9)
+	FSTPQ (F4, F5), 320(R9)
+	FSTPQ (F6, F7), 352(R9)
+	FSTPQ (F8, F9), 384(R9)
+	FSTPQ (F10, F11), 416(R9)
+	FSTPQ (F12, F13), 448(R9)
+	FSTPQ (F14, F15), 480(R9)
+	FSTPQ (F16, F17), 512(R9)
+	FSTPQ (F18, F19), 544(R9)
+	MOVWU 0(R11), R13
+	MOVD $8, R27
+	MUL R27, R13
+	MOVD series+48(FP), R14
+	MOVD 128(R14), R15
+	MOVD R15, R14
+	MUL R14, R13
+	ADD R13, R7
+	MOVWU 0(R11), R15
+	MOVD $4, R27
+	MUL R27, R15
+	ADD R15, R10
+	ADD $576, R9
+	ADD $4, R11
+	SUB $1, R12
+	CBNZ R12, l27
+l28:
+	MOVD series+48(FP), R7
+	MOVD 160(R7), R8
+	MOVD R8, R7
+	MOVD 0(R7), R8
+	MOVD R8, R2
+	MOVD 8(R7), R9
+	MOVD R9, R5
+	MOVD 16(R7), R10
+	MOVD R10, R6
+	MOVD 24(R7), R11
+	MOVD R11, R0
+l26:
+	MOVBU 1(R5), R7
+	MOVD R7, R3
+	MOVBU 2(R5), R8
+	MOVD one_base+56(FP), R9
+	MOVD $192, R27
+	MUL R27, R8
+	ADD R9, R8
+	MOVD series+48(FP), R10
+	MOVD 136(R10), R11
+	MOVD R11, R10
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	FLDPQ 0(R8), (F26, F27)
+	FLDPQ 32(R8), (F28, F29)
+	FLDPQ 0(R10), (F18, F19)
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4e7ace42 // fmla v2, v18, v26
+	WORD $0x4e7bce63 // fmla v3, v19, v27
+	WORD $0x4e7ace84 // fmla v4, v20, v26
+	WORD $0x4e7bcea5 // fmla v5, v21, v27
+	WORD $0x4e7cce82 // fmla v2, v20, v28
+	WORD $0x4e7dcea3 // fmla v3, v21, v29
+	WORD $0x4efcce44 // fmls v4, v18, v28
+	WORD $0x4efdce65 // fmls v5, v19, v29
+	FLDPQ 64(R10), (F22, F23)
+	FLDPQ 96(R10), (F24, F25)
+	WORD $0x4e7acec6 // fmla v6, v22, v26
+	WORD $0x4e7bcee7 // fmla v7, v23, v27
+	WORD $0x4e7acf08 // fmla v8, v24, v26
+	WORD $0x4e7bcf29 // fmla v9, v25, v27
+	WORD $0x4e7ccf06 // fmla v6, v24, v28
+	WORD $0x4e7dcf27 // fmla v7, v25, v29
+	WORD $0x4efccec8 // fmls v8, v22, v28
+	WORD $0x4efdcee9 // fmls v9, v23, v29
+	FLDPQ 128(R10), (F18, F19)
+	FLDPQ 160(R10), (F20, F21)
+	WORD $0x4e7ace4a // fmla v10, v18, v26
+	WORD $0x4e7bce6b // fmla v11, v19, v27
+	WORD $0x4e7ace8c // fmla v12, v20, v26
+	WORD $0x4e7bcead // fmla v13, v21, v27
+	WORD $0x4e7cce8a // fmla v10, v20, v28
+	WORD $0x4e7dceab // fmla v11, v21, v29
+	WORD $0x4efcce4c // fmls v12, v18, v28
+	WORD $0x4efdce6d // fmls v13, v19, v29
+	PRFM 0(R0), PLDL2KEEP
+	PRFM 64(R0), PLDL2KEEP
+	ADD $128, R0
+	FLDPQ 64(R8), (F26, F27)
+	FLDPQ 96(R8), (F28, F29)
+	FLDPQ 192(R10), (F18, F19)
+	FLDPQ 224(R10), (F20, F21)
+	WORD $0x4e7ace42 // fmla v2, v18, v26
+	WORD $0x4e7bce63 // fmla v3, v19, v27
+	WORD $0x4e7ace84 // fmla v4, v20, v26
+	WORD $0x4e7bcea5 // fmla v5, v21, v27
+	WORD $0x4e7cce82 // fmla v2, v20, v28
+	WORD $0x4e7dcea3 // fmla v3, v21, v29
+	WORD $0x4efcce44 // fmls v4, v18, v28
+	WORD $0x4efdce65 // fmls v5, v19, v29
+	FLDPQ 256(R10), (F22, F23)
+	FLDPQ 288(R10), (F24, F25)
+	WORD $0x4e7acec6 // fmla v6, v22, v26
+	WORD $0x4e7bcee7 // fmla v7, v23, v27
+	WORD $0x4e7acf08 // fmla v8, v24, v26
+	WORD $0x4e7bcf29 // fmla v9, v25, v27
+	WORD $0x4e7ccf06 // fmla v6, v24, v28
+	WORD $0x4e7dcf27 // fmla v7, v25, v29
+	WORD $0x4efccec8 // fmls v8, v22, v28
+	WORD $0x4efdcee9 // fmls v9, v23, v29
+	FLDPQ 320(R10), (F18, F19)
+	FLDPQ 352(R10), (F20, F21)
+	WORD $0x4e7ace4a // fmla v10, v18, v26
+	WORD $0x4e7bce6b // fmla v11, v19, v27
+	WORD $0x4e7ace8c // fmla v12, v20, v26
+	WORD $0x4e7bcead // fmla v13, v21, v27
+	WORD $0x4e7cce8a // fmla v10, v20, v28
+	WORD $0x4e7dceab // fmla v11, v21, v29
+	WORD $0x4efcce4c // fmls v12, v18, v28
+	WORD $0x4efdce6d // fmls v13, v19, v29
+	FLDPQ 128(R8), (F26, F27)
+	FLDPQ 160(R8), (F28, F29)
+	FLDPQ 384(R10), (F18, F19)
+	FLDPQ 416(R10), (F20, F21)
+	WORD $0x4e7ace42 // fmla v2, v18, v26
+	WORD $0x4e7bce63 // fmla v3, v19, v27
+	WORD $0x4e7ace84 // fmla v4, v20, v26
+	WORD $0x4e7bcea5 // fmla v5, v21, v27
+	WORD $0x4e7cce82 // fmla v2, v20, v28
+	WORD $0x4e7dcea3 // fmla v3, v21, v29
+	WORD $0x4efcce44 // fmls v4, v18, v28
+	WORD $0x4efdce65 // fmls v5, v19, v29
+	FLDPQ 448(R10), (F22, F23)
+	FLDPQ 480(R10), (F24, F25)
+	WORD $0x4e7acec6 // fmla v6, v22, v26
+	WORD $0x4e7bcee7 // fmla v7, v23, v27
+	WORD $0x4e7acf08 // fmla v8, v24, v26
+	WORD $0x4e7bcf29 // fmla v9, v25, v27
+	WORD $0x4e7ccf06 // fmla v6, v24, v28
+	WORD $0x4e7dcf27 // fmla v7, v25, v29
+	WORD $0x4efccec8 // fmls v8, v22, v28
+	WORD $0x4efdcee9 // fmls v9, v23, v29
+	FLDPQ 512(R10), (F18, F19)
+	FLDPQ 544(R10), (F20, F21)
+	WORD $0x4e7ace4a // fmla v10, v18, v26
+	WORD $0x4e7bce6b // fmla v11, v19, v27
+	WORD $0x4e7ace8c // fmla v12, v20, v26
+	WORD $0x4e7bcead // fmla v13, v21, v27
+	WORD $0x4e7cce8a // fmla v10, v20, v28
+	WORD $0x4e7dceab // fmla v11, v21, v29
+	WORD $0x4efcce4c // fmls v12, v18, v28
+	WORD $0x4efdce6d // fmls v13, v19, v29
+	PRFM 0(R0), PLDL2KEEP
+	PRFM 64(R0), PLDL2KEEP
+	ADD $128, R0
+l25:
+	MOVHU 1(R5), R7
+	MOVD R7, R4
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	VEOR V24.B16, V24.B16, V24.B16
+	VEOR V25.B16, V25.B16, V25.B16
+	MOVBU 3(R5), R8
+	MOVD two_base+80(FP), R9
+	MOVD $192, R27
+	MUL R27, R8
+	ADD R9, R8
+	FLDPQ 0(R8), (F26, F27)
+	FLDPQ 32(R8), (F28, F29)
+	WORD $0x4e7acc52 // fmla v18, v2, v26
+	WORD $0x4e7bcc73 // fmla v19, v3, v27
+	WORD $0x4e7acc94 // fmla v20, v4, v26
+	WORD $0x4e7bccb5 // fmla v21, v5, v27
+	WORD $0x4e7ccc96 // fmla v22, v4, v28
+	WORD $0x4e7dccb7 // fmla v23, v5, v29
+	WORD $0x4e7ccc58 // fmla v24, v2, v28
+	WORD $0x4e7dcc79 // fmla v25, v3, v29
+	FLDPQ 64(R8), (F26, F27)
+	FLDPQ 96(R8), (F28, F29)
+	WORD $0x4e7accd2 // fmla v18, v6, v26
+	WORD $0x4e7bccf3 // fmla v19, v7, v27
+	WORD $0x4e7acd14 // fmla v20, v8, v26
+	WORD $0x4e7bcd35 // fmla v21, v9, v27
+	WORD $0x4e7ccd16 // fmla v22, v8, v28
+	WORD $0x4e7dcd37 // fmla v23, v9, v29
+	WORD $0x4e7cccd8 // fmla v24, v6, v28
+	WORD $0x4e7dccf9 // fmla v25, v7, v29
+	FLDPQ 128(R8), (F26, F27)
+	FLDPQ 160(R8), (F28, F29)
+	WORD $0x4e7acd52 // fmla v18, v10, v26
+	WORD $0x4e7bcd73 // fmla v19, v11, v27
+	WORD $0x4e7acd94 // fmla v20, v12, v26
+	WORD $0x4e7bcdb5 // fmla v21, v13, v27
+	WORD $0x4e7ccd96 // fmla v22, v12, v28
+	WORD $0x4e7dcdb7 // fmla v23, v13, v29
+	WORD $0x4e7ccd58 // fmla v24, v10, v28
+	WORD $0x4e7dcd79 // fmla v25, v11, v29
+	WORD $0x4e7eced2 // fmla v18, v22, v30
+	WORD $0x4e7fcef3 // fmla v19, v23, v31
+	WORD $0x4efecf14 // fmls v20, v24, v30
+	WORD $0x4effcf35 // fmls v21, v25, v31
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x4e74ce92 // fmla v18, v20, v20
+	WORD $0x4e75ceb3 // fmla v19, v21, v21
+	FSTPQ (F18, F19), 0(R2)
+	ADD $32, R2
+	ADD $8, R5
+	SUB $1, R6
+	CBNZ R6, l23
+l24:
+l22:
 	RET
 
-TEXT ·bundleAmplitudesNEON(SB), NOSPLIT, $0-176
-	MOVD out_base+0(FP), R0
-	MOVD $-1, R1
-	MOVD coming_base+152(FP), R2
-	MOVD list_base+120(FP), R3
-	MOVD list_len+128(FP), R4
-	CBZ R4, l2
+TEXT ·bundleRatesNEON(SB), NOSPLIT, $0-264
+	MOVD marks_base+168(FP), R0
+	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 64(R0), (F20, F21)
+	MOVD deltas_base+48(FP), R0
+	MOVD squares_base+72(FP), R1
+	MOVD coming_base+240(FP), R2
+	MOVD inverses_base+96(FP), R3
+	MOVD occupations_base+120(FP), R4
+	MOVD $0, R5
+	MOVD rows_base+0(FP), R6
+	MOVD totals_base+24(FP), R7
+	MOVD R5, R8
+	MOVD $224, R27
+	MUL R27, R8
+	ADD R7, R8
+	FLDPQ 0(R8), (F2, F3)
+	FLDPQ 32(R8), (F4, F5)
+	FLDPQ 64(R8), (F6, F7)
+	FLDPQ 96(R8), (F8, F9)
+	FLDPQ 128(R8), (F10, F11)
+	FLDPQ 160(R8), (F12, F13)
+	FLDPQ 192(R8), (F14, F15)
+	MOVD list_base+192(FP), R7
+	MOVD list_len+200(FP), R8
+	CBZ R8, l2
 l1:
-	MOVBU 2(R3), R5
-	SUB R5, R1
-	CBZ R1, l3
-	MOVD one_base+72(FP), R6
-	MOVD atoms+144(FP), R7
-	MUL R7, R5
+	MOVBU 1(R7), R9
+	SUB R5, R9
+	CBZ R9, l3
+	MOVD totals_base+24(FP), R10
+	MOVD R5, R11
+	MOVD $224, R27
+	MUL R27, R11
+	ADD R10, R11
+	FSTPQ (F2, F3), 0(R11)
+	FSTPQ (F4, F5), 32(R11)
+	FSTPQ (F6, F7), 64(R11)
+	FSTPQ (F8, F9), 96(R11)
+	FSTPQ (F10, F11), 128(R11)
+	FSTPQ (F12, F13), 160(R11)
+	FSTPQ (F14, F15), 192(R11)
+	ADD R9, R5
+	MOVD $32, R27
+	MUL R27, R9
+	ADD R9, R6
+	MOVD totals_base+24(FP), R10
+	MOVD R5, R11
+	MOVD $224, R27
+	MUL R27, R11
+	ADD R10, R11
+	FLDPQ 0(R11), (F2, F3)
+	FLDPQ 32(R11), (F4, F5)
+	FLDPQ 64(R11), (F6, F7)
+	FLDPQ 96(R11), (F8, F9)
+	FLDPQ 128(R11), (F10, F11)
+	FLDPQ 160(R11), (F12, F13)
+	FLDPQ 192(R11), (F14, F15)
+l3:
+	MOVBU 4(R7), R9
+	MOVD channels_base+144(FP), R10
 	MOVD $192, R27
-	MUL R27, R5
-	ADD R6, R5
-	MOVD phi_base+48(FP), R6
-	MOVD projected_base+24(FP), R7
-	MOVD atoms+144(FP), R8
-	CBZ R8, l5
-l4:
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	MOVD R5, R9
-	MOVD atoms+144(FP), R10
-	CBZ R10, l7
-l6:
-	FLDPQ 0(R9), (F26, F27)
-	FLDPQ 32(R9), (F28, F29)
-	FLDPQ 0(R6), (F14, F15)
-	WORD $0x4e7acdc2 // fmla v2, v14, v26
-	WORD $0x4e7bcde3 // fmla v3, v15, v27
-	FLDPQ 32(R6), (F16, F17)
-	WORD $0x4e7ace04 // fmla v4, v16, v26
-	WORD $0x4e7bce25 // fmla v5, v17, v27
-	FLDPQ 64(R6), (F18, F19)
-	WORD $0x4e7ace46 // fmla v6, v18, v26
-	WORD $0x4e7bce67 // fmla v7, v19, v27
-	FLDPQ 96(R6), (F20, F21)
-	WORD $0x4e7ace88 // fmla v8, v20, v26
-	WORD $0x4e7bcea9 // fmla v9, v21, v27
-	FLDPQ 128(R6), (F22, F23)
-	WORD $0x4e7aceca // fmla v10, v22, v26
-	WORD $0x4e7bceeb // fmla v11, v23, v27
-	FLDPQ 160(R6), (F24, F25)
-	WORD $0x4e7acf0c // fmla v12, v24, v26
-	WORD $0x4e7bcf2d // fmla v13, v25, v27
-	WORD $0x4e7cce02 // fmla v2, v16, v28
-	WORD $0x4e7dce23 // fmla v3, v17, v29
-	WORD $0x4efccdc4 // fmls v4, v14, v28
-	WORD $0x4efdcde5 // fmls v5, v15, v29
-	WORD $0x4e7cce86 // fmla v6, v20, v28
-	WORD $0x4e7dcea7 // fmla v7, v21, v29
-	WORD $0x4efcce48 // fmls v8, v18, v28
-	WORD $0x4efdce69 // fmls v9, v19, v29
-	WORD $0x4e7ccf0a // fmla v10, v24, v28
-	WORD $0x4e7dcf2b // fmla v11, v25, v29
-	WORD $0x4efccecc // fmls v12, v22, v28
-	WORD $0x4efdceed // fmls v13, v23, v29
+	MUL R27, R9
+	ADD R10, R9
+	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 32(R9), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FLDPQ 160(R9), (F0, F1)
+	WORD $0x4e60cf02 // fmla v2, v24, v0
+	WORD $0x4e61cf23 // fmla v3, v25, v1
+	FLDPQ 128(R9), (F0, F1)
+	WORD $0x4e60cf04 // fmla v4, v24, v0
+	WORD $0x4e61cf25 // fmla v5, v25, v1
+	FLDPQ 128(R9), (F22, F23)
+	MOVBU 2(R7), R10
+	MOVD $32, R27
+	MUL R27, R10
+	FLDPQ 96(R9), (F26, F27)
+	ADD R4, R10, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cf56 // fmla v22, v26, v0
+	WORD $0x4e61cf77 // fmla v23, v27, v1
+	MOVD record+232(FP), R11
+	MUL R11, R10
+	ADD R3, R10, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	MOVBU 3(R7), R10
+	MOVD bands+216(FP), R11
+	ADD R11, R10
+	MOVD $32, R27
+	MUL R27, R10
 	FLDPQ 64(R9), (F26, F27)
-	FLDPQ 96(R9), (F28, F29)
-	FLDPQ 192(R6), (F14, F15)
-	WORD $0x4e7acdc2 // fmla v2, v14, v26
-	WORD $0x4e7bcde3 // fmla v3, v15, v27
-	FLDPQ 224(R6), (F16, F17)
-	WORD $0x4e7ace04 // fmla v4, v16, v26
-	WORD $0x4e7bce25 // fmla v5, v17, v27
-	FLDPQ 256(R6), (F18, F19)
-	WORD $0x4e7ace46 // fmla v6, v18, v26
-	WORD $0x4e7bce67 // fmla v7, v19, v27
-	FLDPQ 288(R6), (F20, F21)
-	WORD $0x4e7ace88 // fmla v8, v20, v26
-	WORD $0x4e7bcea9 // fmla v9, v21, v27
-	FLDPQ 320(R6), (F22, F23)
-	WORD $0x4e7aceca // fmla v10, v22, v26
-	WORD $0x4e7bceeb // fmla v11, v23, v27
-	FLDPQ 352(R6), (F24, F25)
-	WORD $0x4e7acf0c // fmla v12, v24, v26
-	WORD $0x4e7bcf2d // fmla v13, v25, v27
-	WORD $0x4e7cce02 // fmla v2, v16, v28
-	WORD $0x4e7dce23 // fmla v3, v17, v29
-	WORD $0x4efccdc4 // fmls v4, v14, v28
-	WORD $0x4efdcde5 // fmls v5, v15, v29
-	WORD $0x4e7cce86 // fmla v6, v20, v28
-	WORD $0x4e7dcea7 // fmla v7, v21, v29
-	WORD $0x4efcce48 // fmls v8, v18, v28
-	WORD $0x4efdce69 // fmls v9, v19, v29
-	WORD $0x4e7ccf0a // fmla v10, v24, v28
-	WORD $0x4e7dcf2b // fmla v11, v25, v29
-	WORD $0x4efccecc // fmls v12, v22, v28
-	WORD $0x4efdceed // fmls v13, v23, v29
-	FLDPQ 128(R9), (F26, F27)
-	FLDPQ 160(R9), (F28, F29)
-	FLDPQ 384(R6), (F14, F15)
-	WORD $0x4e7acdc2 // fmla v2, v14, v26
-	WORD $0x4e7bcde3 // fmla v3, v15, v27
-	FLDPQ 416(R6), (F16, F17)
-	WORD $0x4e7ace04 // fmla v4, v16, v26
-	WORD $0x4e7bce25 // fmla v5, v17, v27
-	FLDPQ 448(R6), (F18, F19)
-	WORD $0x4e7ace46 // fmla v6, v18, v26
-	WORD $0x4e7bce67 // fmla v7, v19, v27
-	FLDPQ 480(R6), (F20, F21)
-	WORD $0x4e7ace88 // fmla v8, v20, v26
-	WORD $0x4e7bcea9 // fmla v9, v21, v27
-	FLDPQ 512(R6), (F22, F23)
-	WORD $0x4e7aceca // fmla v10, v22, v26
-	WORD $0x4e7bceeb // fmla v11, v23, v27
-	FLDPQ 544(R6), (F24, F25)
-	WORD $0x4e7acf0c // fmla v12, v24, v26
-	WORD $0x4e7bcf2d // fmla v13, v25, v27
-	WORD $0x4e7cce02 // fmla v2, v16, v28
-	WORD $0x4e7dce23 // fmla v3, v17, v29
-	WORD $0x4efccdc4 // fmls v4, v14, v28
-	WORD $0x4efdcde5 // fmls v5, v15, v29
-	WORD $0x4e7cce86 // fmla v6, v20, v28
-	WORD $0x4e7dcea7 // fmla v7, v21, v29
-	WORD $0x4efcce48 // fmls v8, v18, v28
-	WORD $0x4efdce69 // fmls v9, v19, v29
-	WORD $0x4e7ccf0a // fmla v10, v24, v28
-	WORD $0x4e7dcf2b // fmla v11, v25, v29
-	WORD $0x4efccecc // fmls v12, v22, v28
-	WORD $0x4efdceed // fmls v13, v23, v29
-	ADD $192, R9
-	ADD $576, R6
+	ADD R4, R10, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cf56 // fmla v22, v26, v0
+	WORD $0x4e61cf77 // fmla v23, v27, v1
+	MOVD record+232(FP), R12
+	MUL R12, R10
+	ADD R3, R10, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	WORD $0x6e76df18 // fmul v24, v24, v22
+	WORD $0x6e77df39 // fmul v25, v25, v23
+	FLDPQ 160(R9), (F0, F1)
+	WORD $0x4e60cf06 // fmla v6, v24, v0
+	WORD $0x4e61cf27 // fmla v7, v25, v1
+	FLDPQ 128(R9), (F0, F1)
+	WORD $0x4e60cf08 // fmla v8, v24, v0
+	WORD $0x4e61cf29 // fmla v9, v25, v1
+	FLDPQ 0(R1), (F0, F1)
+	WORD $0x6e60df18 // fmul v24, v24, v0
+	WORD $0x6e61df39 // fmul v25, v25, v1
+	FLDPQ 160(R9), (F0, F1)
+	WORD $0x4e60cf0a // fmla v10, v24, v0
+	WORD $0x4e61cf2b // fmla v11, v25, v1
+	FLDPQ 128(R9), (F0, F1)
+	WORD $0x4e60cf0c // fmla v12, v24, v0
+	WORD $0x4e61cf2d // fmla v13, v25, v1
+	WORD $0x4e70cf0e // fmla v14, v24, v16
+	WORD $0x4e71cf2f // fmla v15, v25, v17
+	MOVBU 2(R7), R10
+	MOVD $32, R27
+	MUL R27, R10
+	MOVD stride+224(FP), R11
+	MUL R11, R10
+	ADD R6, R10, R27
+	FLDPQ (R27), (F26, F27)
+	WORD $0x4e72cf1a // fmla v26, v24, v18
+	WORD $0x4e73cf3b // fmla v27, v25, v19
+	ADD R6, R10, R27
+	FSTPQ (F26, F27), (R27)
+	MOVBU 3(R7), R10
+	MOVD bands+216(FP), R11
+	ADD R11, R10
+	MOVD $32, R27
+	MUL R27, R10
+	MOVD stride+224(FP), R12
+	MUL R12, R10
+	ADD R6, R10, R27
+	FLDPQ (R27), (F26, F27)
+	WORD $0x4e74cf1a // fmla v26, v24, v20
+	WORD $0x4e75cf3b // fmla v27, v25, v21
+	ADD R6, R10, R27
+	FSTPQ (F26, F27), (R27)
 	PRFM 0(R2), PLDL2KEEP
 	PRFM 64(R2), PLDL2KEEP
 	ADD $128, R2
-	SUB $1, R10
-	CBNZ R10, l6
-l7:
-	FSTPQ (F2, F3), 0(R7)
-	FSTPQ (F4, F5), 32(R7)
-	FSTPQ (F6, F7), 64(R7)
-	FSTPQ (F8, F9), 96(R7)
-	FSTPQ (F10, F11), 128(R7)
-	FSTPQ (F12, F13), 160(R7)
-	ADD $192, R7
-	SUB $1, R8
-	CBNZ R8, l4
-l5:
-l3:
-	MOVBU 2(R3), R6
-	MOVD R6, R1
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	MOVBU 3(R3), R7
-	MOVD two_base+96(FP), R8
-	MOVD atoms+144(FP), R9
-	MUL R9, R7
-	MOVD $192, R27
-	MUL R27, R7
-	ADD R8, R7
-	MOVD projected_base+24(FP), R8
-	MOVD atoms+144(FP), R9
-	CBZ R9, l9
-l8:
-	FLDPQ 0(R8), (F14, F15)
-	FLDPQ 0(R7), (F26, F27)
-	FLDPQ 32(R8), (F16, F17)
-	FLDPQ 32(R7), (F28, F29)
-	WORD $0x4e7acdc2 // fmla v2, v14, v26
-	WORD $0x4e7bcde3 // fmla v3, v15, v27
-	WORD $0x4e7ace04 // fmla v4, v16, v26
-	WORD $0x4e7bce25 // fmla v5, v17, v27
-	WORD $0x4e7cce06 // fmla v6, v16, v28
-	WORD $0x4e7dce27 // fmla v7, v17, v29
-	WORD $0x4e7ccdc8 // fmla v8, v14, v28
-	WORD $0x4e7dcde9 // fmla v9, v15, v29
-	FLDPQ 64(R8), (F14, F15)
-	FLDPQ 64(R7), (F26, F27)
-	FLDPQ 96(R8), (F16, F17)
-	FLDPQ 96(R7), (F28, F29)
-	WORD $0x4e7acdc2 // fmla v2, v14, v26
-	WORD $0x4e7bcde3 // fmla v3, v15, v27
-	WORD $0x4e7ace04 // fmla v4, v16, v26
-	WORD $0x4e7bce25 // fmla v5, v17, v27
-	WORD $0x4e7cce06 // fmla v6, v16, v28
-	WORD $0x4e7dce27 // fmla v7, v17, v29
-	WORD $0x4e7ccdc8 // fmla v8, v14, v28
-	WORD $0x4e7dcde9 // fmla v9, v15, v29
-	FLDPQ 128(R8), (F14, F15)
-	FLDPQ 128(R7), (F26, F27)
-	FLDPQ 160(R8), (F16, F17)
-	FLDPQ 160(R7), (F28, F29)
-	WORD $0x4e7acdc2 // fmla v2, v14, v26
-	WORD $0x4e7bcde3 // fmla v3, v15, v27
-	WORD $0x4e7ace04 // fmla v4, v16, v26
-	WORD $0x4e7bce25 // fmla v5, v17, v27
-	WORD $0x4e7cce06 // fmla v6, v16, v28
-	WORD $0x4e7dce27 // fmla v7, v17, v29
-	WORD $0x4e7ccdc8 // fmla v8, v14, v28
-	WORD $0x4e7dcde9 // fmla v9, v15, v29
-	ADD $192, R8
-	ADD $192, R7
-	SUB $1, R9
-	CBNZ R9, l8
-l9:
-	WORD $0x4e66d442 // fadd v2, v2, v6
-	WORD $0x4e67d463 // fadd v3, v3, v7
-	WORD $0x4ee8d484 // fsub v4, v4, v8
-	WORD $0x4ee9d4a5 // fsub v5, v5, v9
-	WORD $0x6e62dc42 // fmul v2, v2, v2
-	WORD $0x6e63dc63 // fmul v3, v3, v3
-	WORD $0x4e64cc82 // fmla v2, v4, v4
-	WORD $0x4e65cca3 // fmla v3, v5, v5
-	FSTPQ (F2, F3), 0(R0)
-	ADD $32, R0
-	ADD $8, R3
-	SUB $1, R4
-	CBNZ R4, l1
-l2:
-	RET
-
-TEXT ·bundleRatesNEON(SB), NOSPLIT, $0-232
-	MOVD marks_base+168(FP), R0
-	FLDPQ 0(R0), (F2, F3)
-	FLDPQ 32(R0), (F4, F5)
-	FLDPQ 64(R0), (F6, F7)
-	MOVD deltas_base+48(FP), R0
-	MOVD squares_base+72(FP), R1
-	MOVD list_base+192(FP), R2
-	MOVD list_len+200(FP), R3
-	CBZ R3, l2
-l1:
-	MOVBU 2(R2), R4
-	MOVBU 3(R2), R5
-	MOVD bands+216(FP), R6
-	ADD R6, R5
-	MOVBU 1(R2), R7
-	MOVBU 4(R2), R8
-	MOVD channels_base+144(FP), R9
-	MOVD $160, R27
-	MUL R27, R8
-	ADD R9, R8
-	MOVBU 4(R2), R9
-	MOVD R7, R10
-	MOVD $3, R27
-	MUL R27, R10
-	ADD R9, R10
-	MOVD totals_base+24(FP), R11
-	MOVD $128, R27
-	MUL R27, R10
-	ADD R11, R10
-	FLDPQ 0(R0), (F10, F11)
-	FLDPQ 32(R8), (F0, F1)
-	WORD $0x6e60dd4a // fmul v10, v10, v0
-	WORD $0x6e61dd6b // fmul v11, v11, v1
-	FLDPQ 0(R10), (F0, F1)
-	WORD $0x4e60d54c // fadd v12, v10, v0
-	WORD $0x4e61d56d // fadd v13, v11, v1
-	FSTPQ (F12, F13), 0(R10)
-	FLDPQ 128(R8), (F8, F9)
-	MOVD $32, R27
-	MUL R27, R4
-	MOVD inverses_base+96(FP), R12
-	MOVD occupations_base+120(FP), R13
-	ADD R4, R12
-	ADD R4, R13
-	FLDPQ 0(R12), (F0, F1)
-	WORD $0x6e60dd4a // fmul v10, v10, v0
-	WORD $0x6e61dd6b // fmul v11, v11, v1
-	FLDPQ 96(R8), (F12, F13)
-	FLDPQ 0(R13), (F0, F1)
-	WORD $0x4e60cd88 // fmla v8, v12, v0
-	WORD $0x4e61cda9 // fmla v9, v13, v1
-	MOVD $32, R27
-	MUL R27, R5
-	MOVD inverses_base+96(FP), R12
-	MOVD occupations_base+120(FP), R13
-	ADD R5, R12
-	ADD R5, R13
-	FLDPQ 0(R12), (F0, F1)
-	WORD $0x6e60dd4a // fmul v10, v10, v0
-	WORD $0x6e61dd6b // fmul v11, v11, v1
-	FLDPQ 64(R8), (F12, F13)
-	FLDPQ 0(R13), (F0, F1)
-	WORD $0x4e60cd88 // fmla v8, v12, v0
-	WORD $0x4e61cda9 // fmla v9, v13, v1
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	FLDPQ 32(R10), (F0, F1)
-	WORD $0x4e60d54c // fadd v12, v10, v0
-	WORD $0x4e61d56d // fadd v13, v11, v1
-	FSTPQ (F12, F13), 32(R10)
-	FLDPQ 0(R1), (F0, F1)
-	WORD $0x6e60dd4a // fmul v10, v10, v0
-	WORD $0x6e61dd6b // fmul v11, v11, v1
-	FLDPQ 64(R10), (F0, F1)
-	WORD $0x4e60d54c // fadd v12, v10, v0
-	WORD $0x4e61d56d // fadd v13, v11, v1
-	FSTPQ (F12, F13), 64(R10)
-	WORD $0x6e62dd48 // fmul v8, v10, v2
-	WORD $0x6e63dd69 // fmul v9, v11, v3
-	FLDPQ 96(R10), (F0, F1)
-	WORD $0x4e60d50c // fadd v12, v8, v0
-	WORD $0x4e61d52d // fadd v13, v9, v1
-	FSTPQ (F12, F13), 96(R10)
-	MOVD rows_base+0(FP), R12
-	MOVD $32, R27
-	MUL R27, R7
-	ADD R12, R7
-	MOVD stride+224(FP), R13
-	MUL R13, R4
-	ADD R7, R4
-	FLDPQ 0(R4), (F12, F13)
-	WORD $0x4e64cd4c // fmla v12, v10, v4
-	WORD $0x4e65cd6d // fmla v13, v11, v5
-	FSTPQ (F12, F13), 0(R4)
-	MUL R13, R5
-	ADD R7, R5
-	FLDPQ 0(R5), (F12, F13)
-	WORD $0x4e66cd4c // fmla v12, v10, v6
-	WORD $0x4e67cd6d // fmla v13, v11, v7
-	FSTPQ (F12, F13), 0(R5)
 	ADD $32, R0
 	ADD $32, R1
-	ADD $8, R2
-	SUB $1, R3
-	CBNZ R3, l1
+	ADD $8, R7
+	SUB $1, R8
+	CBNZ R8, l1
 l2:
+	MOVD totals_base+24(FP), R9
+	MOVD R5, R10
+	MOVD $224, R27
+	MUL R27, R10
+	ADD R9, R10
+	FSTPQ (F2, F3), 0(R10)
+	FSTPQ (F4, F5), 32(R10)
+	FSTPQ (F6, F7), 64(R10)
+	FSTPQ (F8, F9), 96(R10)
+	FSTPQ (F10, F11), 128(R10)
+	FSTPQ (F12, F13), 160(R10)
+	FSTPQ (F14, F15), 192(R10)
 	RET
 
-TEXT ·tetrahedraNEON(SB), NOSPLIT, $0-144
-	MOVD stencils_base+96(FP), R0
-	MOVD first_base+48(FP), R1
-	MOVD list_base+72(FP), R2
-	MOVD list_len+80(FP), R3
-	CBZ R3, l2
+TEXT ·tetrahedraNEON(SB), NOSPLIT, $0-152
+	MOVD room_base+128(FP), R0
+	ADD $704, R0
+	MOVD out_base+0(FP), R1
+	MOVD first_base+48(FP), R2
+	MOVD records_base+96(FP), R3
+	MOVD list_base+72(FP), R4
+	MOVD list_len+80(FP), R5
+	CBZ R5, l2
 l1:
-	MOVD opposite_base+120(FP), R4
-	MOVWU 60(R2), R5
-	MOVD $4, R27
-	MUL R27, R5
-	ADD R4, R5
-	MOVWU 56(R2), R6
-	MOVD $256, R27
+	MOVWU 56(R4), R6
+	MOVD $128, R27
 	MUL R27, R6
-	ADD R0, R6
-	MOVWU 0(R5), R7
-	MOVD $256, R27
+	ADD R3, R6
+	MOVWU 60(R4), R7
+	MOVD $128, R27
 	MUL R27, R7
-	ADD R0, R7
+	ADD R3, R7
 	PRFM 0(R6), PLDL2KEEP
 	PRFM 0(R7), PLDL2KEEP
 	PRFM 64(R6), PLDL2KEEP
 	PRFM 64(R7), PLDL2KEEP
-	PRFM 128(R6), PLDL2KEEP
-	PRFM 128(R7), PLDL2KEEP
-	PRFM 192(R6), PLDL2KEEP
-	PRFM 192(R7), PLDL2KEEP
-	ADD $72, R2
-	SUB $1, R3
-	CBNZ R3, l1
-l2:
-	MOVD out_base+0(FP), R4
-	MOVD list_base+72(FP), R5
-	MOVD list_len+80(FP), R6
-	CBZ R6, l4
-l3:
-	MOVD opposite_base+120(FP), R7
-	MOVWU 60(R5), R8
-	MOVD $4, R27
-	MUL R27, R8
-	ADD R7, R8
-	MOVWU 56(R5), R9
-	MOVD $256, R27
-	MUL R27, R9
-	ADD R0, R9
-	MOVWU 0(R8), R10
-	MOVD $256, R27
-	MUL R27, R10
-	ADD R0, R10
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	FSTPQ (F16, F17), 0(R4)
-	FMOVD 0(R5), F16
-	VDUP V16.D[0], V16.D2
-	VMOV V16.B16, V17.B16
-	FLDPQ 0(R1), (F0, F1)
-	WORD $0x4ee0d610 // fsub v16, v16, v0
-	WORD $0x4ee1d631 // fsub v17, v17, v1
-	FMOVD 8(R5), F0
+	FMOVD 0(R4), F14
+	VDUP V14.D[0], V14.D2
+	VMOV V14.B16, V15.B16
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x4ee0d5ce // fsub v14, v14, v0
+	WORD $0x4ee1d5ef // fsub v15, v15, v1
+	FMOVD 8(R4), F0
 	VDUP V0.D[0], V0.D2
-	WORD $0x6e60de10 // fmul v16, v16, v0
-	WORD $0x6e60de31 // fmul v17, v17, v0
+	WORD $0x6e60ddd0 // fmul v16, v14, v0
+	WORD $0x6e60ddf1 // fmul v17, v15, v0
 	WORD $0x6e70de10 // fmul v16, v16, v16
 	WORD $0x6e71de31 // fmul v17, v17, v17
 	FMOVD $(1.0000000000000000), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x6ef0e410 // fcmgt v16, v0, v16
 	WORD $0x6ef1e411 // fcmgt v17, v0, v17
+	VAND V16.B16, V14.B16, V14.B16
+	VAND V17.B16, V15.B16, V15.B16
+	FSTPQ (F14, F15), 0(R1)
 	VUZP1 V17.S4, V16.S4, V16.S4
 	VMOVQ $0x200000001, $0x800000004, V0
 	VAND V0.B16, V16.B16, V16.B16
 	VADDV V16.S4, V16
-	VMOV V16.S[0], R11
-	CBZ R11, l5
-l6:
-	RBIT R11, R12
-	CLZ R12, R12
-	SUB $1, R11, R27
-	AND R27, R11
-	FMOVD 0(R5), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V5.B16
-	MOVD R12, R13
+	VMOV V16.S[0], R8
+	CBZ R8, l3
+l4:
+	RBIT R8, R9
+	CLZ R9, R9
+	SUB $1, R8, R27
+	AND R27, R8
 	MOVD $8, R27
-	MUL R27, R13
-	ADD R1, R13
-	FMOVD 0(R13), F0
-	VDUP V0.D[0], V0.D2
-	WORD $0x4ee0d484 // fsub v4, v4, v0
-	WORD $0x4ee0d4a5 // fsub v5, v5, v0
-	FMOVD 32(R5), F6
+	MUL R27, R9
+	ADD R1, R9
+	MOVD R6, 0(R0)
+	MOVD R7, 8(R0)
+	MOVD R9, 16(R0)
+	MOVD R4, 24(R0)
+	ADD $32, R0
+	CBNZ R8, l4
+l3:
+	ADD $32, R1
+	ADD $72, R4
+	SUB $1, R5
+	CBNZ R5, l1
+l2:
+	MOVD $64, R6
+	MOVD room_base+128(FP), R7
+	MOVD room_base+128(FP), R8
+	ADD $704, R8
+	MOVD $3394200985601281, R9
+	MOVD R9, 576(R7)
+	MOVD $2822463528963331, R9
+	MOVD R9, 584(R7)
+	MOVD $2549776055534849, R9
+	MOVD R9, 592(R7)
+	MOVD $3103938505739523, R9
+	MOVD R9, 600(R7)
+	MOVD $2548676543907329, R9
+	MOVD R9, 608(R7)
+	MOVD $3111635087132163, R9
+	MOVD R9, 616(R7)
+	MOVD $3111626497197569, R9
+	MOVD R9, 624(R7)
+	MOVD $2548685133841923, R9
+	MOVD R9, 632(R7)
+	MOVD $3101730892547841, R9
+	MOVD R9, 640(R7)
+	MOVD $2547585622216451, R9
+	MOVD R9, 648(R7)
+	MOVD $3383205869324033, R9
+	MOVD R9, 656(R7)
+	MOVD $2829060598730499, R9
+	MOVD R9, 664(R7)
+	MOVD -32(R0), R9
+	MOVD R9, 0(R0)
+	MOVD -24(R0), R9
+	MOVD R9, 8(R0)
+	MOVD -16(R0), R9
+	MOVD R9, 16(R0)
+	MOVD -8(R0), R9
+	MOVD R9, 24(R0)
+	MOVD 0(R0), R9
+	MOVD R9, 32(R0)
+	MOVD 8(R0), R9
+	MOVD R9, 40(R0)
+	MOVD 16(R0), R9
+	MOVD R9, 48(R0)
+	MOVD 24(R0), R9
+	MOVD R9, 56(R0)
+	MOVD 32(R0), R9
+	MOVD R9, 64(R0)
+	MOVD 40(R0), R9
+	MOVD R9, 72(R0)
+	MOVD 48(R0), R9
+	MOVD R9, 80(R0)
+	MOVD 56(R0), R9
+	MOVD R9, 88(R0)
+	ADD $96, R0
+	SUB R8, R0
+	LSR $7, R0
+	CBZ R0, l6
+l5:
+	MOVD 16(R8), R9
+	MOVD 0(R9), R10
+	MOVD R10, 512(R7)
+	MOVD 48(R8), R9
+	MOVD 0(R9), R10
+	MOVD R10, 520(R7)
+	MOVD 80(R8), R9
+	MOVD 0(R9), R10
+	MOVD R10, 528(R7)
+	MOVD 112(R8), R9
+	MOVD 0(R9), R10
+	MOVD R10, 536(R7)
+	MOVD R6, R9
+	ADD $0, R9
+	MOVD 24(R8), R10
+	FMOVD 32(R10), F6
 	VDUP V6.D[0], V6.D2
 	VMOV V6.B16, V7.B16
-	FMOVD 40(R5), F0
+	FMOVD 40(R10), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0d4c6 // fsub v6, v6, v0
 	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 0(R8), R11
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x6e60dcca // fmul v10, v6, v0
+	WORD $0x6e61dceb // fmul v11, v7, v1
+	MOVD 8(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0a // fmla v10, v8, v0
+	WORD $0x4e61cd2b // fmla v11, v9, v1
+	MOVD 56(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 32(R8), R11
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x6e60dccc // fmul v12, v6, v0
+	WORD $0x6e61dced // fmul v13, v7, v1
+	MOVD 40(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0c // fmla v12, v8, v0
+	WORD $0x4e61cd2d // fmla v13, v9, v1
+	MOVD 88(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 64(R8), R11
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x6e60dcce // fmul v14, v6, v0
+	WORD $0x6e61dcef // fmul v15, v7, v1
+	MOVD 72(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0e // fmla v14, v8, v0
+	WORD $0x4e61cd2f // fmla v15, v9, v1
+	MOVD 120(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 96(R8), R11
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16, v6, v0
+	WORD $0x6e61dcf1 // fmul v17, v7, v1
+	MOVD 104(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd10 // fmla v16, v8, v0
+	WORD $0x4e61cd31 // fmla v17, v9, v1
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V16.D2, V14.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V20.D2
+	VZIP2 V16.D2, V14.D2, V21.D2
+	VZIP1 V13.D2, V11.D2, V22.D2
+	VZIP1 V17.D2, V15.D2, V23.D2
+	VZIP2 V13.D2, V11.D2, V24.D2
+	VZIP2 V17.D2, V15.D2, V25.D2
+	FLDPQ 512(R7), (F4, F5)
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x6ee4e442 // fcmgt v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt v3, v3, v5
+	FMOVD $(-1.0000000000000000), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
 	FMOVD $(1.0000000000000000), F8
 	VDUP V8.D[0], V8.D2
 	VMOV V8.B16, V9.B16
+	VBIT V2.B16, V8.B16, V6.B16
+	VBIT V3.B16, V9.B16, V7.B16
+	WORD $0x6e66de52 // fmul v18, v18, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	FSTPQ (F18, F19), 0(R7)
+	WORD $0x6e66de94 // fmul v20, v20, v6
+	WORD $0x6e67deb5 // fmul v21, v21, v7
+	FSTPQ (F20, F21), 32(R7)
+	WORD $0x6e66ded6 // fmul v22, v22, v6
+	WORD $0x6e67def7 // fmul v23, v23, v7
+	FSTPQ (F22, F23), 64(R7)
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67df39 // fmul v25, v25, v7
+	FSTPQ (F24, F25), 96(R7)
+	MOVD R6, R9
+	ADD $32, R9
+	MOVD 24(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 0(R8), R11
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x6e60dcca // fmul v10, v6, v0
+	WORD $0x6e61dceb // fmul v11, v7, v1
+	MOVD 8(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0a // fmla v10, v8, v0
+	WORD $0x4e61cd2b // fmla v11, v9, v1
+	MOVD 56(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 32(R8), R11
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x6e60dccc // fmul v12, v6, v0
+	WORD $0x6e61dced // fmul v13, v7, v1
+	MOVD 40(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0c // fmla v12, v8, v0
+	WORD $0x4e61cd2d // fmla v13, v9, v1
+	MOVD 88(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 64(R8), R11
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x6e60dcce // fmul v14, v6, v0
+	WORD $0x6e61dcef // fmul v15, v7, v1
+	MOVD 72(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0e // fmla v14, v8, v0
+	WORD $0x4e61cd2f // fmla v15, v9, v1
+	MOVD 120(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 96(R8), R11
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16, v6, v0
+	WORD $0x6e61dcf1 // fmul v17, v7, v1
+	MOVD 104(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd10 // fmla v16, v8, v0
+	WORD $0x4e61cd31 // fmla v17, v9, v1
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V16.D2, V14.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V20.D2
+	VZIP2 V16.D2, V14.D2, V21.D2
+	VZIP1 V13.D2, V11.D2, V22.D2
+	VZIP1 V17.D2, V15.D2, V23.D2
+	VZIP2 V13.D2, V11.D2, V24.D2
+	VZIP2 V17.D2, V15.D2, V25.D2
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	FMOVD $(-1.0000000000000000), F10
-	VDUP V10.D[0], V10.D2
-	VMOV V10.B16, V11.B16
-	FMOVD $(1.0000000000000000), F12
-	VDUP V12.D[0], V12.D2
-	VMOV V12.B16, V13.B16
-	WORD $0x6ee4e44e // fcmgt v14, v2, v4
-	WORD $0x6ee5e46f // fcmgt v15, v3, v5
-	VBIT V14.B16, V12.B16, V10.B16
-	VBIT V15.B16, V13.B16, V11.B16
-	WORD $0x6e6adcc6 // fmul v6, v6, v10
-	WORD $0x6e6bdce7 // fmul v7, v7, v11
-	WORD $0x6e6add08 // fmul v8, v8, v10
-	WORD $0x6e6bdd29 // fmul v9, v9, v11
-	WORD $0x4ee4d44a // fsub v10, v2, v4
-	WORD $0x4ee5d46b // fsub v11, v3, v5
-	WORD $0x4e6af484 // fmax v4, v4, v10
-	WORD $0x4e6bf4a5 // fmax v5, v5, v11
-	FLDPQ 0(R9), (F16, F17)
-	FLDPQ 0(R10), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 32(R9), (F16, F17)
-	FLDPQ 32(R10), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 128(R9), (F16, F17)
-	FLDPQ 128(R10), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R9), (F16, F17)
-	FLDPQ 0(R10), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 32(R9), (F16, F17)
-	FLDPQ 32(R10), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 160(R9), (F16, F17)
-	FLDPQ 160(R10), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R9), (F16, F17)
-	FLDPQ 0(R10), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 64(R9), (F16, F17)
-	FLDPQ 64(R10), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 160(R9), (F16, F17)
-	FLDPQ 160(R10), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R9), (F16, F17)
-	FLDPQ 0(R10), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 64(R9), (F16, F17)
-	FLDPQ 64(R10), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 192(R9), (F16, F17)
-	FLDPQ 192(R10), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R9), (F16, F17)
-	FLDPQ 0(R10), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 96(R9), (F16, F17)
-	FLDPQ 96(R10), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 192(R9), (F16, F17)
-	FLDPQ 192(R10), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	FLDPQ 0(R9), (F16, F17)
-	FLDPQ 0(R10), (F10, F11)
-	WORD $0x6e68dd4a // fmul v10, v10, v8
-	WORD $0x6e69dd6b // fmul v11, v11, v9
-	WORD $0x4e66ce0a // fmla v10, v16, v6
-	WORD $0x4e67ce2b // fmla v11, v17, v7
-	FLDPQ 96(R9), (F16, F17)
-	FLDPQ 96(R10), (F12, F13)
-	WORD $0x6e68dd8c // fmul v12, v12, v8
-	WORD $0x6e69ddad // fmul v13, v13, v9
-	WORD $0x4e66ce0c // fmla v12, v16, v6
-	WORD $0x4e67ce2d // fmla v13, v17, v7
-	FLDPQ 224(R9), (F16, F17)
-	FLDPQ 224(R10), (F14, F15)
-	WORD $0x6e68ddce // fmul v14, v14, v8
-	WORD $0x6e69ddef // fmul v15, v15, v9
-	WORD $0x4e66ce0e // fmla v14, v16, v6
-	WORD $0x4e67ce2f // fmla v15, v17, v7
-	WORD $0x4eecf552 // fmin v18, v10, v12
-	WORD $0x4eedf573 // fmin v19, v11, v13
-	WORD $0x4e6cf554 // fmax v20, v10, v12
-	WORD $0x4e6df575 // fmax v21, v11, v13
-	WORD $0x4eeef64a // fmin v10, v18, v14
-	WORD $0x4eeff66b // fmin v11, v19, v15
-	WORD $0x4e6ef652 // fmax v18, v18, v14
-	WORD $0x4e6ff673 // fmax v19, v19, v15
-	WORD $0x4ef4f64c // fmin v12, v18, v20
-	WORD $0x4ef5f66d // fmin v13, v19, v21
-	WORD $0x4e74f64e // fmax v14, v18, v20
-	WORD $0x4e75f66f // fmax v15, v19, v21
-	WORD $0x4ee4d5d0 // fsub v16, v14, v4
-	WORD $0x4ee5d5f1 // fsub v17, v15, v5
-	WORD $0x4ee4d596 // fsub v22, v12, v4
-	WORD $0x4ee5d5b7 // fsub v23, v13, v5
-	WORD $0x6e6eded6 // fmul v22, v22, v14
-	WORD $0x6e6fdef7 // fmul v23, v23, v15
-	WORD $0x6e6cde12 // fmul v18, v16, v12
-	WORD $0x6e6dde33 // fmul v19, v17, v13
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	WORD $0x4e77d673 // fadd v19, v19, v23
-	WORD $0x6e6edd9a // fmul v26, v12, v14
-	WORD $0x6e6fddbb // fmul v27, v13, v15
-	WORD $0x4ee4d554 // fsub v20, v10, v4
-	WORD $0x4ee5d575 // fsub v21, v11, v5
-	WORD $0x6e7ade98 // fmul v24, v20, v26
-	WORD $0x6e7bdeb9 // fmul v25, v21, v27
-	WORD $0x4e72cd58 // fmla v24, v10, v18
-	WORD $0x4e73cd79 // fmla v25, v11, v19
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e64df18 // fmul v24, v24, v4
-	WORD $0x6e65df39 // fmul v25, v25, v5
-	WORD $0x6e76ded6 // fmul v22, v22, v22
-	WORD $0x6e77def7 // fmul v23, v23, v23
-	WORD $0x6e74ded6 // fmul v22, v22, v20
-	WORD $0x6e75def7 // fmul v23, v23, v21
-	WORD $0x4eead594 // fsub v20, v12, v10
-	WORD $0x4eebd5b5 // fsub v21, v13, v11
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x6e64de52 // fmul v18, v18, v4
-	WORD $0x6e65de73 // fmul v19, v19, v5
-	WORD $0x6e74de52 // fmul v18, v18, v20
-	WORD $0x6e75de73 // fmul v19, v19, v21
-	WORD $0x4ef6d652 // fsub v18, v18, v22
-	WORD $0x4ef7d673 // fsub v19, v19, v23
-	WORD $0x4eead5d6 // fsub v22, v14, v10
-	WORD $0x4eebd5f7 // fsub v23, v15, v11
-	WORD $0x6e7adf5a // fmul v26, v26, v26
-	WORD $0x6e7bdf7b // fmul v27, v27, v27
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e7ade94 // fmul v20, v20, v26
-	WORD $0x6e7bdeb5 // fmul v21, v21, v27
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6e6adf5a // fmul v26, v26, v10
-	WORD $0x6e6bdf7b // fmul v27, v27, v11
-	WORD $0x6ee4e54a // fcmgt v10, v10, v4
-	WORD $0x6ee5e56b // fcmgt v11, v11, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e70de12 // fmul v18, v16, v16
-	WORD $0x6e71de33 // fmul v19, v17, v17
-	WORD $0x6e70de52 // fmul v18, v18, v16
-	WORD $0x6e71de73 // fmul v19, v19, v17
-	WORD $0x4eecd5d4 // fsub v20, v14, v12
-	WORD $0x4eedd5f5 // fsub v21, v15, v13
-	WORD $0x6e6eddca // fmul v10, v14, v14
-	WORD $0x6e6fddeb // fmul v11, v15, v15
-	WORD $0x6e76de94 // fmul v20, v20, v22
-	WORD $0x6e77deb5 // fmul v21, v21, v23
-	WORD $0x6e6ade94 // fmul v20, v20, v10
-	WORD $0x6e6bdeb5 // fmul v21, v21, v11
-	WORD $0x6ee4e58a // fcmgt v10, v12, v4
-	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
-	VBIT V10.B16, V24.B16, V18.B16
-	VBIT V11.B16, V25.B16, V19.B16
-	VBIT V10.B16, V26.B16, V20.B16
-	VBIT V11.B16, V27.B16, V21.B16
-	VMOV V18.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	VMOV V21.B16, V27.B16
-	WORD $0x6e7aff18 // fdiv v24, v24, v26
-	WORD $0x6e7bff39 // fdiv v25, v25, v27
-	WORD $0x4e6ef6d6 // fmax v22, v22, v14
-	WORD $0x4e6ff6f7 // fmax v23, v23, v15
-	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
-	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	FMOVD $(1.0000000000000001e-05), F18
-	VDUP V18.D[0], V18.D2
-	VMOV V18.B16, V19.B16
-	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
-	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
-	VAND V18.B16, V24.B16, V24.B16
-	VAND V19.B16, V25.B16, V25.B16
-	WORD $0x4e78d442 // fadd v2, v2, v24
-	WORD $0x4e79d463 // fadd v3, v3, v25
-	MOVD $8, R27
-	MUL R27, R12
-	ADD R4, R12
-	WORD $0x6e63d442 // faddp v2, v2, v3
-	WORD $0x6e62d442 // faddp v2, v2, v2
-	FMOVD F2, 0(R12)
-	CBNZ R11, l6
-l5:
-	ADD $32, R4
-	ADD $72, R5
-	SUB $1, R6
-	CBNZ R6, l3
-l4:
-	MOVD totals_base+24(FP), R7
-	FLDPQ 0(R7), (F10, F11)
-	FLDPQ 32(R7), (F12, F13)
-	MOVD out_base+0(FP), R8
-	MOVD list_base+72(FP), R9
-	MOVD list_len+80(FP), R10
+	WORD $0x6ee4e442 // fcmgt v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt v3, v3, v5
+	FMOVD $(-1.0000000000000000), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD $(1.0000000000000000), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	VBIT V2.B16, V8.B16, V6.B16
+	VBIT V3.B16, V9.B16, V7.B16
+	WORD $0x6e66de52 // fmul v18, v18, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	FSTPQ (F18, F19), 128(R7)
+	WORD $0x6e66de94 // fmul v20, v20, v6
+	WORD $0x6e67deb5 // fmul v21, v21, v7
+	FSTPQ (F20, F21), 160(R7)
+	WORD $0x6e66ded6 // fmul v22, v22, v6
+	WORD $0x6e67def7 // fmul v23, v23, v7
+	FSTPQ (F22, F23), 192(R7)
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67df39 // fmul v25, v25, v7
+	FSTPQ (F24, F25), 224(R7)
+	MOVD R6, R9
+	MOVD $-1, R27
+	MUL R27, R9
+	ADD $64, R9
+	MOVD 24(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 0(R8), R11
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x6e60dcca // fmul v10, v6, v0
+	WORD $0x6e61dceb // fmul v11, v7, v1
+	MOVD 8(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0a // fmla v10, v8, v0
+	WORD $0x4e61cd2b // fmla v11, v9, v1
+	MOVD 56(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 32(R8), R11
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x6e60dccc // fmul v12, v6, v0
+	WORD $0x6e61dced // fmul v13, v7, v1
+	MOVD 40(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0c // fmla v12, v8, v0
+	WORD $0x4e61cd2d // fmla v13, v9, v1
+	MOVD 88(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 64(R8), R11
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x6e60dcce // fmul v14, v6, v0
+	WORD $0x6e61dcef // fmul v15, v7, v1
+	MOVD 72(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0e // fmla v14, v8, v0
+	WORD $0x4e61cd2f // fmla v15, v9, v1
+	MOVD 120(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 96(R8), R11
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16, v6, v0
+	WORD $0x6e61dcf1 // fmul v17, v7, v1
+	MOVD 104(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd10 // fmla v16, v8, v0
+	WORD $0x4e61cd31 // fmla v17, v9, v1
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V16.D2, V14.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V20.D2
+	VZIP2 V16.D2, V14.D2, V21.D2
+	VZIP1 V13.D2, V11.D2, V22.D2
+	VZIP1 V17.D2, V15.D2, V23.D2
+	VZIP2 V13.D2, V11.D2, V24.D2
+	VZIP2 V17.D2, V15.D2, V25.D2
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x6ee4e442 // fcmgt v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt v3, v3, v5
+	FMOVD $(-1.0000000000000000), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD $(1.0000000000000000), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	VBIT V2.B16, V8.B16, V6.B16
+	VBIT V3.B16, V9.B16, V7.B16
+	WORD $0x6e66de52 // fmul v18, v18, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	FSTPQ (F18, F19), 256(R7)
+	WORD $0x6e66de94 // fmul v20, v20, v6
+	WORD $0x6e67deb5 // fmul v21, v21, v7
+	FSTPQ (F20, F21), 288(R7)
+	WORD $0x6e66ded6 // fmul v22, v22, v6
+	WORD $0x6e67def7 // fmul v23, v23, v7
+	FSTPQ (F22, F23), 320(R7)
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67df39 // fmul v25, v25, v7
+	FSTPQ (F24, F25), 352(R7)
+	MOVD R6, R9
+	MOVD $-1, R27
+	MUL R27, R9
+	ADD $96, R9
+	MOVD 24(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 0(R8), R11
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x6e60dcca // fmul v10, v6, v0
+	WORD $0x6e61dceb // fmul v11, v7, v1
+	MOVD 8(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0a // fmla v10, v8, v0
+	WORD $0x4e61cd2b // fmla v11, v9, v1
+	MOVD 56(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 32(R8), R11
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x6e60dccc // fmul v12, v6, v0
+	WORD $0x6e61dced // fmul v13, v7, v1
+	MOVD 40(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0c // fmla v12, v8, v0
+	WORD $0x4e61cd2d // fmla v13, v9, v1
+	MOVD 88(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 64(R8), R11
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x6e60dcce // fmul v14, v6, v0
+	WORD $0x6e61dcef // fmul v15, v7, v1
+	MOVD 72(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd0e // fmla v14, v8, v0
+	WORD $0x4e61cd2f // fmla v15, v9, v1
+	MOVD 120(R8), R10
+	FMOVD 32(R10), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD 40(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0d4c6 // fsub v6, v6, v0
+	WORD $0x4ee0d4e7 // fsub v7, v7, v0
+	FMOVD second+120(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	MOVD 96(R8), R11
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16, v6, v0
+	WORD $0x6e61dcf1 // fmul v17, v7, v1
+	MOVD 104(R8), R12
+	ADD R12, R9, R27
+	FLDPQ (R27), (F0, F1)
+	WORD $0x4e60cd10 // fmla v16, v8, v0
+	WORD $0x4e61cd31 // fmla v17, v9, v1
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V16.D2, V14.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V20.D2
+	VZIP2 V16.D2, V14.D2, V21.D2
+	VZIP1 V13.D2, V11.D2, V22.D2
+	VZIP1 V17.D2, V15.D2, V23.D2
+	VZIP2 V13.D2, V11.D2, V24.D2
+	VZIP2 V17.D2, V15.D2, V25.D2
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x6ee4e442 // fcmgt v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt v3, v3, v5
+	FMOVD $(-1.0000000000000000), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V6.B16, V7.B16
+	FMOVD $(1.0000000000000000), F8
+	VDUP V8.D[0], V8.D2
+	VMOV V8.B16, V9.B16
+	VBIT V2.B16, V8.B16, V6.B16
+	VBIT V3.B16, V9.B16, V7.B16
+	WORD $0x6e66de52 // fmul v18, v18, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	FSTPQ (F18, F19), 384(R7)
+	WORD $0x6e66de94 // fmul v20, v20, v6
+	WORD $0x6e67deb5 // fmul v21, v21, v7
+	FSTPQ (F20, F21), 416(R7)
+	WORD $0x6e66ded6 // fmul v22, v22, v6
+	WORD $0x6e67def7 // fmul v23, v23, v7
+	FSTPQ (F22, F23), 448(R7)
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67df39 // fmul v25, v25, v7
+	FSTPQ (F24, F25), 480(R7)
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x4ee4d442 // fsub v2, v2, v4
+	WORD $0x4ee5d463 // fsub v3, v3, v5
+	WORD $0x4e62f484 // fmax v4, v4, v2
+	WORD $0x4e63f4a5 // fmax v5, v5, v3
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD R7, R9
+	ADD $576, R9
+	MOVD $24, R10
 	CBZ R10, l8
 l7:
-	FMOVD 16(R9), F14
-	VDUP V14.D[0], V14.D2
-	VMOV V14.B16, V15.B16
-	FMOVD 8(R9), F0
-	VDUP V0.D[0], V0.D2
-	WORD $0x6e60fdce // fdiv v14, v14, v0
-	WORD $0x6e60fdef // fdiv v15, v15, v0
-	FLDPQ 0(R8), (F0, F1)
-	WORD $0x6e60ddd0 // fmul v16, v14, v0
-	WORD $0x6e61ddf1 // fmul v17, v15, v1
-	FMOVD 40(R9), F0
-	WORD $0x4fc0120a // fmla v10, v16, v0[0]
-	WORD $0x4fc0122b // fmla v11, v17, v0[0]
-	FMOVD 32(R9), F0
-	WORD $0x4fc0120c // fmla v12, v16, v0[0]
-	WORD $0x4fc0122d // fmla v13, v17, v0[0]
-	FMOVD 24(R9), F0
-	VDUP V0.D[0], V0.D2
-	WORD $0x6e60de10 // fmul v16, v16, v0
-	WORD $0x6e60de31 // fmul v17, v17, v0
-	FSTPQ (F16, F17), 0(R8)
-	ADD $32, R8
-	ADD $72, R9
+	MOVBU 0(R9), R11
+	MOVD $32, R27
+	MUL R27, R11
+	ADD R7, R11, R27
+	FLDPQ (R27), (F10, F11)
+	MOVBU 1(R9), R11
+	MOVD $32, R27
+	MUL R27, R11
+	ADD R7, R11, R27
+	FLDPQ (R27), (F12, F13)
+	MOVBU 2(R9), R11
+	MOVD $32, R27
+	MUL R27, R11
+	ADD R7, R11, R27
+	FLDPQ (R27), (F14, F15)
+	WORD $0x4eecf552 // fmin v18, v10, v12
+	WORD $0x4eedf573 // fmin v19, v11, v13
+	WORD $0x4e6cf554 // fmax v20, v10, v12
+	WORD $0x4e6df575 // fmax v21, v11, v13
+	WORD $0x4eeef64a // fmin v10, v18, v14
+	WORD $0x4eeff66b // fmin v11, v19, v15
+	WORD $0x4e6ef652 // fmax v18, v18, v14
+	WORD $0x4e6ff673 // fmax v19, v19, v15
+	WORD $0x4ef4f64c // fmin v12, v18, v20
+	WORD $0x4ef5f66d // fmin v13, v19, v21
+	WORD $0x4e74f64e // fmax v14, v18, v20
+	WORD $0x4e75f66f // fmax v15, v19, v21
+	WORD $0x4ee4d5d0 // fsub v16, v14, v4
+	WORD $0x4ee5d5f1 // fsub v17, v15, v5
+	WORD $0x4ee4d596 // fsub v22, v12, v4
+	WORD $0x4ee5d5b7 // fsub v23, v13, v5
+	WORD $0x6e6eded6 // fmul v22, v22, v14
+	WORD $0x6e6fdef7 // fmul v23, v23, v15
+	WORD $0x6e6cde12 // fmul v18, v16, v12
+	WORD $0x6e6dde33 // fmul v19, v17, v13
+	WORD $0x4e76d652 // fadd v18, v18, v22
+	WORD $0x4e77d673 // fadd v19, v19, v23
+	WORD $0x6e6edd9a // fmul v26, v12, v14
+	WORD $0x6e6fddbb // fmul v27, v13, v15
+	WORD $0x4ee4d554 // fsub v20, v10, v4
+	WORD $0x4ee5d575 // fsub v21, v11, v5
+	WORD $0x6e7ade98 // fmul v24, v20, v26
+	WORD $0x6e7bdeb9 // fmul v25, v21, v27
+	WORD $0x4e72cd58 // fmla v24, v10, v18
+	WORD $0x4e73cd79 // fmla v25, v11, v19
+	WORD $0x6e64df18 // fmul v24, v24, v4
+	WORD $0x6e65df39 // fmul v25, v25, v5
+	WORD $0x6e64df18 // fmul v24, v24, v4
+	WORD $0x6e65df39 // fmul v25, v25, v5
+	WORD $0x6e76ded6 // fmul v22, v22, v22
+	WORD $0x6e77def7 // fmul v23, v23, v23
+	WORD $0x6e74ded6 // fmul v22, v22, v20
+	WORD $0x6e75def7 // fmul v23, v23, v21
+	WORD $0x4eead594 // fsub v20, v12, v10
+	WORD $0x4eebd5b5 // fsub v21, v13, v11
+	WORD $0x6e70de52 // fmul v18, v18, v16
+	WORD $0x6e71de73 // fmul v19, v19, v17
+	WORD $0x6e64de52 // fmul v18, v18, v4
+	WORD $0x6e65de73 // fmul v19, v19, v5
+	WORD $0x6e74de52 // fmul v18, v18, v20
+	WORD $0x6e75de73 // fmul v19, v19, v21
+	WORD $0x4ef6d652 // fsub v18, v18, v22
+	WORD $0x4ef7d673 // fsub v19, v19, v23
+	WORD $0x4eead5d6 // fsub v22, v14, v10
+	WORD $0x4eebd5f7 // fsub v23, v15, v11
+	WORD $0x6e7adf5a // fmul v26, v26, v26
+	WORD $0x6e7bdf7b // fmul v27, v27, v27
+	WORD $0x6e76de94 // fmul v20, v20, v22
+	WORD $0x6e77deb5 // fmul v21, v21, v23
+	WORD $0x6e7ade94 // fmul v20, v20, v26
+	WORD $0x6e7bdeb5 // fmul v21, v21, v27
+	WORD $0x6e6adf5a // fmul v26, v26, v10
+	WORD $0x6e6bdf7b // fmul v27, v27, v11
+	WORD $0x6e6adf5a // fmul v26, v26, v10
+	WORD $0x6e6bdf7b // fmul v27, v27, v11
+	WORD $0x6ee4e54a // fcmgt v10, v10, v4
+	WORD $0x6ee5e56b // fcmgt v11, v11, v5
+	VBIT V10.B16, V24.B16, V18.B16
+	VBIT V11.B16, V25.B16, V19.B16
+	VBIT V10.B16, V26.B16, V20.B16
+	VBIT V11.B16, V27.B16, V21.B16
+	VMOV V18.B16, V24.B16
+	VMOV V19.B16, V25.B16
+	VMOV V20.B16, V26.B16
+	VMOV V21.B16, V27.B16
+	WORD $0x6e70de12 // fmul v18, v16, v16
+	WORD $0x6e71de33 // fmul v19, v17, v17
+	WORD $0x6e70de52 // fmul v18, v18, v16
+	WORD $0x6e71de73 // fmul v19, v19, v17
+	WORD $0x4eecd5d4 // fsub v20, v14, v12
+	WORD $0x4eedd5f5 // fsub v21, v15, v13
+	WORD $0x6e6eddca // fmul v10, v14, v14
+	WORD $0x6e6fddeb // fmul v11, v15, v15
+	WORD $0x6e76de94 // fmul v20, v20, v22
+	WORD $0x6e77deb5 // fmul v21, v21, v23
+	WORD $0x6e6ade94 // fmul v20, v20, v10
+	WORD $0x6e6bdeb5 // fmul v21, v21, v11
+	WORD $0x6ee4e58a // fcmgt v10, v12, v4
+	WORD $0x6ee5e5ab // fcmgt v11, v13, v5
+	VBIT V10.B16, V24.B16, V18.B16
+	VBIT V11.B16, V25.B16, V19.B16
+	VBIT V10.B16, V26.B16, V20.B16
+	VBIT V11.B16, V27.B16, V21.B16
+	VMOV V18.B16, V24.B16
+	VMOV V19.B16, V25.B16
+	VMOV V20.B16, V26.B16
+	VMOV V21.B16, V27.B16
+	WORD $0x6e7aff18 // fdiv v24, v24, v26
+	WORD $0x6e7bff39 // fdiv v25, v25, v27
+	WORD $0x4e6ef6d6 // fmax v22, v22, v14
+	WORD $0x4e6ff6f7 // fmax v23, v23, v15
+	WORD $0x6ee4e5d2 // fcmgt v18, v14, v4
+	WORD $0x6ee5e5f3 // fcmgt v19, v15, v5
+	VAND V18.B16, V24.B16, V24.B16
+	VAND V19.B16, V25.B16, V25.B16
+	FMOVD $(1.0000000000000001e-05), F18
+	VDUP V18.D[0], V18.D2
+	VMOV V18.B16, V19.B16
+	WORD $0x6ef2e6d2 // fcmgt v18, v22, v18
+	WORD $0x6ef3e6f3 // fcmgt v19, v23, v19
+	VAND V18.B16, V24.B16, V24.B16
+	VAND V19.B16, V25.B16, V25.B16
+	WORD $0x4e78d442 // fadd v2, v2, v24
+	WORD $0x4e79d463 // fadd v3, v3, v25
+	ADD $4, R9
 	SUB $1, R10
 	CBNZ R10, l7
 l8:
-	FSTPQ (F10, F11), 0(R7)
-	FSTPQ (F12, F13), 32(R7)
+	FMOVD $(1.0000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dc42 // fmul v2, v2, v0
+	WORD $0x6e60dc63 // fmul v3, v3, v0
+	FSTPQ (F2, F3), 544(R7)
+	MOVD 544(R7), R11
+	MOVD 16(R8), R12
+	MOVD R11, 0(R12)
+	MOVD 552(R7), R11
+	MOVD 48(R8), R12
+	MOVD R11, 0(R12)
+	MOVD 560(R7), R11
+	MOVD 80(R8), R12
+	MOVD R11, 0(R12)
+	MOVD 568(R7), R11
+	MOVD 112(R8), R12
+	MOVD R11, 0(R12)
+	ADD $128, R8
+	SUB $1, R0
+	CBNZ R0, l5
+l6:
+	MOVD totals_base+24(FP), R6
+	FLDPQ 0(R6), (F10, F11)
+	FLDPQ 32(R6), (F12, F13)
+	MOVD out_base+0(FP), R7
+	MOVD list_base+72(FP), R8
+	MOVD list_len+80(FP), R9
+	CBZ R9, l10
+l9:
+	FMOVD 16(R8), F14
+	VDUP V14.D[0], V14.D2
+	VMOV V14.B16, V15.B16
+	FMOVD 8(R8), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60fdce // fdiv v14, v14, v0
+	WORD $0x6e60fdef // fdiv v15, v15, v0
+	FLDPQ 0(R7), (F0, F1)
+	WORD $0x6e60ddd0 // fmul v16, v14, v0
+	WORD $0x6e61ddf1 // fmul v17, v15, v1
+	FMOVD 40(R8), F0
+	WORD $0x4fc0120a // fmla v10, v16, v0[0]
+	WORD $0x4fc0122b // fmla v11, v17, v0[0]
+	FMOVD 32(R8), F0
+	WORD $0x4fc0120c // fmla v12, v16, v0[0]
+	WORD $0x4fc0122d // fmla v13, v17, v0[0]
+	FMOVD 24(R8), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60de10 // fmul v16, v16, v0
+	WORD $0x6e60de31 // fmul v17, v17, v0
+	FSTPQ (F16, F17), 0(R7)
+	ADD $32, R7
+	ADD $72, R8
+	SUB $1, R9
+	CBNZ R9, l9
+l10:
+	FSTPQ (F10, F11), 0(R6)
+	FSTPQ (F12, F13), 32(R6)
 	RET
 
 TEXT ·foldStarsNEON(SB), NOSPLIT, $0-144

@@ -55,7 +55,6 @@ func avx2Kernels() *Kernels {
 		PeakFlops:         peakFlops4,
 
 		BundleKernels: BundleKernels{
-			Fetch:              fetch4,
 			ToLanes:            toLanes4,
 			FromLanes:          fromLanes4,
 			GaussianWindows:    gaussianWindows4,
@@ -64,7 +63,6 @@ func avx2Kernels() *Kernels {
 			BundleGaussians:    bundleGaussians4,
 			BundleTetrahedra:   bundleTetrahedra4,
 			PlaneSum:           planeSum4,
-			LineSum:            lineSum4,
 			BundleAmplitudes:   bundleAmplitudes4,
 			BundleRates:        bundleRates4,
 		},
@@ -111,7 +109,6 @@ func avx512Kernels() *Kernels {
 		PeakFlops:         peakFlops8,
 
 		BundleKernels: BundleKernels{
-			Fetch:              fetch8,
 			ToLanes:            toLanes8,
 			FromLanes:          fromLanes8,
 			GaussianWindows:    gaussianWindows8,
@@ -120,7 +117,6 @@ func avx512Kernels() *Kernels {
 			BundleGaussians:    bundleGaussians8,
 			BundleTetrahedra:   bundleTetrahedra8,
 			PlaneSum:           planeSum8,
-			LineSum:            lineSum8,
 			BundleAmplitudes:   bundleAmplitudes8,
 			BundleRates:        bundleRates8,
 		},

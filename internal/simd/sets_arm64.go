@@ -24,7 +24,6 @@ func assembled() []*Set {
 	k.Update = updateNEON
 	k.PeakFlops = peakFlopsNEON
 	k.BundleKernels = BundleKernels{
-		Fetch:              fetchNEON,
 		ToLanes:            toLanesNEON,
 		FromLanes:          fromLanesNEON,
 		GaussianWindows:    gaussianWindowsNEON,
@@ -33,7 +32,6 @@ func assembled() []*Set {
 		BundleGaussians:    bundleGaussiansNEON,
 		BundleTetrahedra:   bundleTetrahedraNEON,
 		PlaneSum:           planeSumNEON,
-		LineSum:            lineSumNEON,
 		BundleAmplitudes:   bundleAmplitudesNEON,
 		BundleRates:        bundleRatesNEON,
 	}

@@ -7,8 +7,10 @@ import (
 
 // The 24 tetrahedra that meet at a grid point reach 14 neighbours.
 const (
-	Neighbours  = 14 // neighbour n + 7 is opposite to neighbour n
-	StencilSize = 32 // the neighbours again, repeated so that the tetrahedra fill vectors
+	// Neighbours counts e₀…e₃, then e₀ + e₁, e₀ + e₂ and e₀ + e₃, then their opposites. The four eᵢ add up to 0.
+	Neighbours = 14
+	// TetrahedraAtPoint counts the tetrahedra.
+	TetrahedraAtPoint = 24
 	// FlatTetrahedron is the range of frequencies, in rad/ps, up to which a tetrahedron has no weight.
 	// Its corners are then equal by symmetry, and its δ is a spike whose height follows rounding errors.
 	FlatTetrahedron = 1e-5
@@ -45,20 +47,25 @@ func (t twin) SelectTetrahedra(masks []uint32, variances, first, one, two []floa
 	}
 }
 
+// TetrahedronRoom is how many numbers of room Tetrahedra and BundleTetrahedra need for a list of that length.
+func TetrahedronRoom(processes, lanes int) int {
+	return (4*(processes+1)+TetrahedronRecord+2)*lanes + 16
+}
+
 // Tetrahedra is Gaussians with δ = Height/Inverse · Σ CornerWeight over the 24 tetrahedra, in the lanes with |x| < 1.
-// At a neighbour the centre is higher by stencils[opposite[Second]] ± stencils[First], with + for emission.
-func (t twin) Tetrahedra(
-	out, totals, first []float64, list []Process, stencils [][StencilSize]float64, opposite []int32,
-) {
+// As the first partner steps to a neighbour, the centre gains its rise for emission, and loses it for absorption.
+// It also gains second times the rise of the second partner, which steps back. records has those of all modes.
+func (t twin) Tetrahedra(out, totals, first []float64, list []Process, records []float64, second float64, _ []float64) {
 	lanes := int(t)
 	for p := range list {
 		process := &list[p]
-		one := &stencils[process.First]
-		two := &stencils[opposite[process.Second]]
+		one := records[int(process.First)*TetrahedronRecord:]
+		two := records[int(process.Second)*TetrahedronRecord:]
 		for l, omega := range first[:lanes] {
 			delta, own := 0.0, process.Centre-omega
 			if x := own * process.Inverse; x*x < 1 {
-				delta = sumTetrahedra(own, process.Emit-process.Absorb, one, 1, two) * process.Height / process.Inverse
+				delta = sumTetrahedra(own, process.Emit-process.Absorb, one, second, two, false)
+				delta *= process.Height / process.Inverse
 			}
 			out[p*lanes+l] = process.Scale * delta
 			totals[l] += process.Absorb * delta
@@ -67,17 +74,36 @@ func (t twin) Tetrahedra(
 	}
 }
 
-// sumTetrahedra is Σ CornerWeight over the 24 tetrahedra at a point, where f is own.
-// At a neighbour f is higher by signOne·one + signTwo·two.
-// Tetrahedron n has its other corners at the places n%4, 4 + n/8·4 + n%4 and 16 + n/8·4 + n%8 of the stencils.
-func sumTetrahedra(
-	own, signOne float64, one *[StencilSize]float64, signTwo float64, two *[StencilSize]float64,
-) (sum float64) {
-	corner := func(i int) float64 { return signOne*one[i] + signTwo*two[i] + own }
-	for n := range 24 {
-		sum += CornerWeight(own, [3]float64{corner(n % 4), corner(4 + n/8*4 + n%4), corner(16 + n/8*4 + n%8)})
+// sumTetrahedra is Σ CornerWeight over the 24 tetrahedra at a point, where f is own. At a neighbour f is higher by
+// signOne times the rise of the record one, plus signTwo times that of two in the opposite direction.
+// If mirrored, two is the record at −q₂.
+func sumTetrahedra(own, signOne float64, one []float64, signTwo float64, two []float64, mirrored bool) (sum float64) {
+	var values [Neighbours]float64
+	for n := range values {
+		back := (n + Neighbours/2) % Neighbours
+		if mirrored {
+			back = n
+		}
+		values[n] = signOne*one[RisePlace(n)] + signTwo*two[RisePlace(back)] + own
+	}
+	for n := range TetrahedraAtPoint {
+		corners := Corners(n)
+		sum += CornerWeight(own, [3]float64{values[corners[0]], values[corners[1]], values[corners[2]]})
 	}
 	return sum
+}
+
+// Corners returns the neighbours that are the other corners of the n-th tetrahedron at a point.
+// They are eᵢ, eᵢ + eⱼ and −eₗ, for unequal i, j and l.
+func Corners(n int) [3]int {
+	const back = Neighbours / 2
+	i, step := n%4, n/8
+	j := (i + 1 + step) % 4
+	l := (i + 1 + (step+1+n/4%2)%3) % 4
+	if i == 0 || j == 0 {
+		return [3]int{i, 3 + i + j, back + l}
+	}
+	return [3]int{i, back + 3 + (6 - i - j), back + l} // eᵢ + eⱼ is opposite to the sum of the other two
 }
 
 // CornerWeight is the mean of λ δ(f) over a tetrahedron, where f is linear with the given values at the corners,

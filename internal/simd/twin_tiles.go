@@ -43,7 +43,6 @@ func (t twin) kernels() *Kernels {
 		PeakFlops:         t.PeakFlops,
 
 		BundleKernels: BundleKernels{
-			Fetch:              t.Fetch,
 			ToLanes:            t.ToLanes,
 			FromLanes:          t.FromLanes,
 			GaussianWindows:    t.GaussianWindows,
@@ -52,7 +51,6 @@ func (t twin) kernels() *Kernels {
 			BundleGaussians:    t.BundleGaussians,
 			BundleTetrahedra:   t.BundleTetrahedra,
 			PlaneSum:           t.PlaneSum,
-			LineSum:            t.LineSum,
 			BundleAmplitudes:   t.BundleAmplitudes,
 			BundleRates:        t.BundleRates,
 		},

@@ -29,12 +29,11 @@ type table struct {
 	words   int          // of each bin
 	// paired has a bit for each mode that has the δ of the one at −q, and upper for each at the higher point of ±q.
 	paired, upper []uint64
-	level         []int32 // for tetrahedra: the stencil of zeros, so that only one partner moves
 }
 
 // reaches returns the width of each partner's δ, and how many widths that reaches.
 func reaches(partners *scatter.Partners) (widths []float64, cut float64) {
-	if partners.Stencils != nil {
+	if partners.Tetrahedra {
 		return partners.Reaches(), 1
 	}
 	return partners.Widths, phonon.WidthCut
@@ -51,9 +50,6 @@ func newTable(partners *scatter.Partners) *table {
 		words:    linalg.CeilDiv(count, 64),
 	}
 	t.touches = make([]uint64, frequencyBins*t.words)
-	if partners.Stencils != nil {
-		t.level = slices.Repeat([]int32{int32(count)}, count)
-	}
 	for mode, width := range widths {
 		omega := partners.Energy[mode]
 		if !(omega > 0 && width > 0) {
@@ -78,7 +74,7 @@ func newTable(partners *scatter.Partners) *table {
 func (t *table) findPairs() {
 	t.paired, t.upper = make([]uint64, t.words), make([]uint64, t.words)
 	for point := 0; t.Mesh == nil && point < t.Grid.Points(); point++ {
-		minus := t.Grid.Negative(point)
+		minus := int(t.Mirror[point])
 		for band := 0; point < minus && band < t.Bands; band++ {
 			own, other := point*t.Bands+band, minus*t.Bands+band
 			t.upper[other/64] |= 1 << (other % 64)
@@ -124,6 +120,7 @@ type adder struct {
 	frequencies [simd.MaxLanes]float64
 	list        []int32        // of partners
 	processes   []simd.Process // the same, for tetrahedra
+	room        []float64      // for those
 	vectors     []float64      // the task's, scaled: a complex vector for each component
 	deltas      []float64      // [partner][lane]
 	discarded   []float64      // takes the sums and the rows that are not wanted
@@ -144,6 +141,9 @@ func (in *integrand) Over(partners *scatter.Partners) func() scatter.Adder {
 			vectors:   vectors(2 * partners.Bands),
 			deltas:    vectors(longest),
 			discarded: vectors(2),
+		}
+		if partners.Tetrahedra {
+			a.room = memory.Floats(simd.TetrahedronRoom(longest, simd.MaxLanes))
 		}
 		return a.add
 	}
@@ -207,7 +207,7 @@ func (a *adder) addChosen(task *scatter.Task, starts []int, as role, chosen func
 
 func (a *adder) addPartners(task *scatter.Task, list []int32, as role) {
 	t, kernels := a.table, task.Kernels
-	if t.Stencils == nil {
+	if !t.Tetrahedra {
 		kernels.ModeGaussians(a.deltas, a.frequencies[:], list, t.widths, t.cut)
 	} else {
 		a.processes = a.processes[:0]
@@ -217,7 +217,7 @@ func (a *adder) addPartners(task *scatter.Task, list []int32, as role) {
 				Centre: centre, Inverse: inverse, Height: inverse, Scale: 1, Emit: 1, First: other, Second: other,
 			})
 		}
-		kernels.Tetrahedra(a.deltas, a.discarded, a.frequencies[:], a.processes, t.Stencils, t.level)
+		kernels.Tetrahedra(a.deltas, a.discarded, a.frequencies[:], a.processes, t.Records, 0, a.room)
 	}
 	for i := 0; task.Weights != nil && i < len(list); i++ {
 		for lane := range kernels.Lanes {

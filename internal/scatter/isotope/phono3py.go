@@ -27,7 +27,7 @@ const sameBits = 0.1
 
 // AdjustOnGrid is scatter.GridAdjuster.AdjustOnGrid. It takes the skipped tetrahedra out of each rate.
 func (in *integrand) AdjustOnGrid(partners *scatter.Partners, all []model.Scattering) {
-	if !in.mixed || in.Skip == SkipNone || partners.Stencils == nil {
+	if !in.mixed || in.Skip == SkipNone || !partners.Tetrahedra {
 		return
 	}
 	in.skipping.Do(func() {

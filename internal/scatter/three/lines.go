@@ -18,13 +18,11 @@ type lineSeries struct {
 	lineOf [simd.MaxLanes]int // of each lane
 	along  [simd.MaxLanes]int // k₁ of each lane
 
-	terms  []float64 // [place][term][mode]: the 18 numbers of a tile
-	newest int       // the place that was filled last,
-	held   [3]int    // and a point on its line
+	sum    simd.LineSeries // its Terms are [place][term][mode]
+	newest int             // the place that was filled last,
+	held   [3]int          // and a point on its line
 	places [maxLines]int
 	rows   [simd.MaxLanes]int // of the basis
-	basis  []float64          // [line][function]
-	phi    []float64
 }
 
 func (in *integrand) newLineSeries(cursor *fourier.Cursor, points int) *lineSeries {
@@ -35,15 +33,20 @@ func (in *integrand) newLineSeries(cursor *fourier.Cursor, points int) *lineSeri
 		cursor:   in.coupling.plane.NewLineCursor(cursor, in.taskModes(), kernels),
 		kernels:  kernels,
 		points:   points,
-		terms:    memory.Floats(maxLines*size + 18*simd.MaxLanes),
-		basis:    memory.Floats(maxLines * line.Stride * kernels.Lanes),
-		phi:      memory.Floats(18 * len(line.Counts) * kernels.Lanes),
+		sum: simd.LineSeries{
+			Terms:  memory.Floats(maxLines*size + 18*simd.MaxLanes),
+			Basis:  memory.Floats(maxLines * line.Stride * kernels.Lanes),
+			Counts: line.Counts, Functions: line.Functions, Stride: line.Stride,
+			Sum:       memory.Floats(18 * len(line.Counts) * kernels.Lanes),
+			Projected: memory.Floats(2 * in.Modes.Bands * kernels.Lanes),
+		},
 	}
 }
 
 // begin follows the cursor's start, with so many modes in its lanes.
 func (s *lineSeries) begin(modes int) {
 	s.cursor.Start(modes)
+	s.sum.Pitch = s.cursor.Pitch
 	s.held = [3]int{-1, -1, -1}
 }
 
@@ -71,14 +74,14 @@ func (s *lineSeries) extend(first, end int) {
 	}
 }
 
-// prepare finds the terms of the bundle's lines, and the basis at its first count points.
-func (s *lineSeries) prepare(count int) {
+// prepare returns the series with the terms of the bundle's lines, and the basis at its first count points.
+func (s *lineSeries) prepare(count int) *simd.LineSeries {
 	size := len(s.Functions) * s.cursor.Pitch
 	for line, k := range s.lines {
 		if k != s.held {
 			s.held = k
 			s.newest = (s.newest + 1) % maxLines
-			s.cursor.Terms(s.terms[s.newest*size:], k)
+			s.cursor.Terms(s.sum.Terms[s.newest*size:], k)
 		}
 		s.places[line] = s.newest * size
 		for lane := range s.rows {
@@ -87,14 +90,8 @@ func (s *lineSeries) prepare(count int) {
 				s.rows[lane] = s.along[lane]
 			}
 		}
-		s.kernels.ToLanes(s.basis[line*s.Stride*s.kernels.Lanes:], s.Basis, s.rows[:], s.Stride, s.Stride, 0)
+		s.kernels.ToLanes(s.sum.Basis[line*s.Stride*s.kernels.Lanes:], s.Basis, s.rows[:], s.Stride, s.Stride, 0)
 	}
-}
-
-// sum returns the tiles of Φ(q₁) for one of the task's modes. They last until the next call.
-// Meanwhile it fetches the start of coming into the cache.
-func (s *lineSeries) sum(mode int, coming []float64) []float64 {
-	s.kernels.LineSum(s.phi, s.terms[18*mode:], s.basis, s.places[:len(s.lines)], s.Counts, s.Functions, s.Stride,
-		s.cursor.Pitch, coming)
-	return s.phi
+	s.sum.Lines = s.places[:len(s.lines)]
+	return &s.sum
 }

@@ -25,6 +25,9 @@ type adder struct {
 	squares     []float64 // |V|², [process][lane]
 	deltas      []float64 // [process][lane]
 
+	room []float64 // for tetrahedra
+
+	tables    []float64 // the partners'
 	masks     []uint32
 	variances []float64
 	needed    []int32 // bands of the first partner that take part
@@ -47,18 +50,7 @@ func (in *integrand) Over(partners *scatter.Partners) func() scatter.Adder {
 func (in *integrand) newAdder(partners *scatter.Partners) *adder {
 	bands := partners.Bands
 	lanes := in.Kernels.For(bands).Lanes
-	longest := scatter.ListLength + simd.Channels*bands*bands
-	a := &adder{
-		integrand: in,
-		partners:  partners,
-		list:      make([]simd.Process, 0, longest),
-		squares:   memory.Floats(longest * lanes),
-		deltas:    memory.Floats(longest * lanes),
-		masks:     make([]uint32, bands*partners.Stride/4),
-		variances: memory.Floats(simd.Channels * bands * partners.Stride),
-		needed:    make([]int32, 0, bands),
-		projected: memory.Floats(2 * lanes * bands * bands),
-	}
+	a := &adder{integrand: in, partners: partners, projected: memory.Floats(2 * lanes * bands * bands)}
 	if in.coupling != nil {
 		a.cursor = in.coupling.series.NewSweep(lanes)
 		a.sources = memory.Floats(6 * lanes * len(in.coupling.sources))
@@ -66,6 +58,17 @@ func (in *integrand) newAdder(partners *scatter.Partners) *adder {
 	}
 	if in.bundled() && partners.Grid.Size[0] >= maxLines {
 		a.bundle = in.newBundle(partners, a.cursor)
+		return a
+	}
+	longest := scatter.ListLength + simd.Channels*bands*bands
+	a.list = make([]simd.Process, 0, longest)
+	a.squares, a.deltas = memory.Floats(longest*lanes), memory.Floats(longest*lanes)
+	a.tables = partners.Tables()
+	a.masks = make([]uint32, bands*partners.Stride/4)
+	a.variances = memory.Floats(simd.Channels * bands * partners.Stride)
+	a.needed = make([]int32, 0, bands)
+	if partners.Tetrahedra {
+		a.room = memory.Floats(simd.TetrahedronRoom(longest, lanes))
 	}
 	return a
 }
@@ -88,7 +91,7 @@ func (a *adder) add(ctx context.Context, task *scatter.Task) (share float64) {
 		a.contract(q)
 	}
 	if a.bundle != nil {
-		a.bundle.begin(task, a.frequencies[:])
+		a.bundle.begin(task, a.frequencies[:len(task.Energy)], allowed)
 		defer a.bundle.end()
 	}
 	pairs, share := 0, 1.0
@@ -178,10 +181,11 @@ func (a *adder) addPair(allowed []float64, k [3]int, one, two int) {
 	}
 	p, kernels := a.partners, a.task.Kernels
 	bands, before := p.Bands, len(a.list)
-	if p.Stencils != nil {
-		kernels.SelectTetrahedra(a.masks, a.variances, allowed, p.Table(one), p.Table(two), bands, p.Stride)
+	tableOne, tableTwo := a.tables[one*p.TableRows*p.Stride:], a.tables[two*p.TableRows*p.Stride:]
+	if p.Tetrahedra {
+		kernels.SelectTetrahedra(a.masks, a.variances, allowed, tableOne, tableTwo, bands, p.Stride)
 	} else {
-		kernels.SelectGaussians(a.masks, a.variances, allowed, p.Table(one), p.Table(two), bands, p.Stride,
+		kernels.SelectGaussians(a.masks, a.variances, allowed, tableOne, tableTwo, bands, p.Stride,
 			a.variance*a.widening()*a.widening(), p.LargestComponent)
 	}
 	a.listPair(one, two, weight)
@@ -254,8 +258,11 @@ func (a *adder) listPair(one, two int, weight float64) {
 // addListed adds up the listed processes. Only the occupations depend on the temperature.
 func (a *adder) addListed() {
 	task, p := a.task, a.partners
-	if p.Stencils != nil {
-		task.Kernels.Tetrahedra(a.deltas, task.Totals, a.frequencies[:], a.list, p.Stencils, p.Opposite)
+	if len(a.list) == 0 {
+		return
+	}
+	if p.Tetrahedra {
+		task.Kernels.Tetrahedra(a.deltas, task.Totals, a.frequencies[:], a.list, p.Records, 1, a.room)
 	} else {
 		task.Kernels.Gaussians(a.deltas, task.Totals, a.frequencies[:], a.list, a.cut)
 	}

@@ -117,7 +117,7 @@ func (in *integrand) Scattering(totals [][]float64) []model.Scattering {
 func (in *integrand) ThreadBytes() int64 {
 	bands := in.Modes.Bands
 	lanes := in.Kernels.For(bands).Lanes
-	floats := bands * bands * (2*lanes + simd.Channels*(2*lanes+10))
+	floats := bands * bands * (2*lanes + simd.Channels*(6*lanes+10))
 	if in.coupling != nil {
 		series := in.coupling.series
 		tiles := series.Tiles + series.Ahead()*len(series.Axes[0].Counts)

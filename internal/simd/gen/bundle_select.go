@@ -30,7 +30,11 @@ const (
 	channelSignOne = 2
 	channelSignTwo = 3
 	channelEmits   = 4
-	channelVectors = 5
+	channelAbsorbs = 5
+	channelVectors = 6
+
+	gaussianRecord    = 8
+	tetrahedronRecord = 16
 )
 
 // field loads a byte of a BundleProcess.
@@ -84,17 +88,6 @@ func (p portable) transposing(name string, square func(vectors word, runs []plac
 	}, nil)
 }
 
-func (p portable) fetchAll() {
-	p.procedure("fetch", "coming []byte", func() {
-		line := p.pointer("coming")
-		p.loop(p.halve(p.length("coming"), 6), func() {
-			p.prefetch(address{line, 0})
-			p.increase(line, 64)
-		})
-		p.prefetch(address{line, 0})
-	})
-}
-
 func (p portable) toLanes() {
 	p.procedure("toLanes", "out, table []float64, points []int, stride, n, ahead int", func() {
 		square, spare := p.take(p.width()), p.take(p.width())
@@ -130,7 +123,7 @@ func (p portable) fromLanes() {
 				}
 			})
 		}
-		p.when(p.flag("add"), func() { variant(true) }, func() { variant(false) })
+		p.either("add", variant)
 	})
 }
 
@@ -152,21 +145,29 @@ func (p portable) newWindowLister() *windowLister {
 	return w
 }
 
-// eachPair goes through the bands of the first partner, and for each through those of the second.
-func (w *windowLister) eachPair(first func(one word), second func(one, two word)) {
-	one := w.pointer("one")
+// eachPair goes through the records of the first partner, and for each through those of the second.
+func (w *windowLister) eachPair(record int, first func(one word), second func(one, two word)) {
+	one, coming := w.pointer("one"), w.pointer("coming")
 	w.loop(w.integer("bands"), func() {
 		first(one)
 		two := w.pointer("two")
 		w.loop(w.integer("bands"), func() {
 			second(one, two)
-			w.increase(two, w.bytes())
+			for range record / gaussianRecord {
+				w.fetch(coming)
+			}
+			w.increase(two, record*w.bytes())
 			w.increase(w.process, 1<<(8*bundleTwo))
 		})
 		w.decrease(w.process, w.scale(w.integer("bands"), 1<<(8*bundleTwo)))
 		w.increase(w.process, 1<<(8*bundleOne))
-		w.increase(one, w.bytes())
+		w.increase(one, record*w.bytes())
 	})
+}
+
+// either emits body for both values of a bool parameter.
+func (p portable) either(name string, body func(value bool)) {
+	p.when(p.flag(name), func() { body(true) }, func() { body(false) })
 }
 
 // centre sets s₁ω₁ + s₂ω₂.
@@ -202,27 +203,41 @@ func (w *windowLister) offer(middle, reach vector, channel int) {
 	})
 }
 
-// listed returns how many BundleProcesses lie before a pointer into the list.
-func (p portable) listed(end word) word {
+// listed numbers the windows of the BundleProcesses that lie before a pointer into the list, and returns how many.
+func (w *windowLister) listed() word {
+	count := w.count(w.list)
+	process, number, next := w.pointer("list"), w.number(0), w.number(1<<(8*bundleWindow))
+	w.loop(w.duplicate(count), func() {
+		numbered := w.loadWord(address{process, 0}, 8)
+		w.increase(numbered, number)
+		w.storeWord(address{process, 0}, numbered)
+		w.increase(number, next)
+		w.increase(process, bundleSize)
+	})
+	return count
+}
+
+// count returns how many BundleProcesses lie before a pointer into the list.
+func (p portable) count(end word) word {
 	p.decrease(end, p.pointer("list"))
 	return p.halve(end, bits.TrailingZeros(bundleSize))
 }
 
-const windowParameters = "list []BundleProcess, windows, one, two, channels []float64, bands, stride int, low, high"
+const windowParameters = "list []BundleProcess, windows, one, two, channels []float64, bands int, mirrored bool, " +
+	"low, high"
 
 func (p portable) gaussianWindows() {
-	p.function("gaussianWindows", windowParameters+", fixed float64, largest bool -> int", func() word {
+	const parameters = windowParameters + ", fixed float64, largest bool, coming []float64 -> int"
+	p.function("gaussianWindows", parameters, func() word {
+		const forth, back = 1, 1 + gaussianRecord/2
 		w := p.newWindowLister()
-		own, variances, middle := p.take(7), p.take(channels), p.one()
-		stride := p.scale(p.integer("stride"), p.bytes())
+		own, variances, middle := p.take(gaussianRecord-1), p.take(channels), p.one()
 		loadOwn := func(one word) {
-			row := p.duplicate(one)
-			for _, v := range own {
-				p.set(v, p.at(row, 0))
-				p.increase(row, stride)
+			for i, place := range []int{0, forth, forth + 1, forth + 2, back, back + 1, back + 2} {
+				p.set(own[i], p.at(one, place))
 			}
 		}
-		variant := func(largest bool) {
+		variant := func(largest, mirrored bool) {
 			include := func(variance, one vector, two operand) {
 				p.compute(minus, w.x, one, two)
 				if largest {
@@ -232,20 +247,19 @@ func (p portable) gaussianWindows() {
 					p.compute(plusProduct, variance, w.x, w.x)
 				}
 			}
-			w.eachPair(loadOwn, func(_, two word) {
+			same, opposite := forth, back
+			if mirrored {
+				same, opposite = back, forth
+			}
+			w.eachPair(gaussianRecord, loadOwn, func(_, two word) {
 				for _, v := range variances {
 					p.set(v, p.float("fixed"))
 				}
-				row := p.duplicate(two)
 				for axis := range 3 {
-					p.increase(row, stride)
-					p.set(middle, p.at(row, 0))
+					p.set(middle, p.at(two, same+axis))
 					include(variances[0], own[1+axis], middle)
 					include(variances[1], own[4+axis], middle)
-				}
-				for axis := range 3 {
-					p.increase(row, stride)
-					include(variances[2], own[1+axis], p.at(row, 0))
+					include(variances[2], own[1+axis], p.at(two, opposite+axis))
 				}
 				for channel, variance := range variances {
 					w.centre(middle, own[0], two, channel)
@@ -253,28 +267,27 @@ func (p portable) gaussianWindows() {
 				}
 			})
 		}
-		p.when(p.flag("largest"), func() { variant(true) }, func() { variant(false) })
-		return p.listed(w.list)
+		p.either("largest", func(largest bool) {
+			p.either("mirrored", func(mirrored bool) { variant(largest, mirrored) })
+		})
+		return w.listed()
 	})
 }
 
 func (p portable) tetrahedronWindows() {
-	p.function("tetrahedronWindows", windowParameters+" float64 -> int", func() word {
+	p.function("tetrahedronWindows", windowParameters+" float64, coming []float64 -> int", func() word {
 		w := p.newWindowLister()
 		lowest, highest := p.take(2), p.take(2) // of the rises' sum, and of their difference
 		omega, forth, back, middle, reach := p.one(), p.one(), p.one(), p.one(), p.one()
-		stride := p.scale(p.integer("stride"), p.bytes())
-		w.eachPair(func(one word) { p.set(omega, p.at(one, 0)) }, func(one, two word) {
+		pair := func(one, two word, mirrored bool) {
 			p.clear(lowest[0], lowest[1], highest[0], highest[1])
-			rowOne, rowTwo := p.duplicate(one), p.offset(two, p.duplicate(stride), neighbours/2)
 			for n := range neighbours {
-				if n == neighbours/2 {
-					p.assign(rowTwo, two)
+				other := (n + neighbours/2) % neighbours
+				if mirrored {
+					other = n
 				}
-				p.increase(rowOne, stride)
-				p.increase(rowTwo, stride)
-				p.set(forth, p.at(rowOne, 0))
-				p.set(back, p.at(rowTwo, 0))
+				p.set(forth, p.at(one, risePlace(n)))
+				p.set(back, p.at(two, risePlace(other)))
 				for i, combine := range []operation{plus, minus} {
 					p.compute(combine, w.x, forth, back)
 					p.compute(least, lowest[i], lowest[i], w.x)
@@ -292,38 +305,43 @@ func (p portable) tetrahedronWindows() {
 				p.compute(product, reach, reach, reach)
 				w.offer(middle, reach, channel)
 			}
+		}
+		p.either("mirrored", func(mirrored bool) {
+			loadOwn := func(one word) { p.set(omega, p.at(one, 0)) }
+			w.eachPair(tetrahedronRecord, loadOwn, func(one, two word) { pair(one, two, mirrored) })
 		})
-		return p.listed(w.list)
+		return w.listed()
 	})
 }
 
 func (p portable) selectInWindows() {
-	const parameters = "list, candidates []BundleProcess, windows []float64, omega float64, mode int -> int"
-	p.function("selectInWindows", parameters, func() word {
+	p.function("selectInWindows", "list, candidates []BundleProcess, windows, omegas []float64 -> int", func() word {
 		omega, x := p.one(), p.one()
-		p.set(omega, p.float("omega"))
-		list, window := p.pointer("list"), p.pointer("windows")
-		label, next := p.scale(p.integer("mode"), 1<<(8*bundleMode)), p.number(1<<(8*bundleWindow))
-		p.over("candidates", bundleSize, func(candidate word) {
-			p.compute(minus, x, omega, p.at(window, windowMiddle))
-			p.compute(product, x, x, x)
-			p.less(x, x, p.at(window, windowReach))
-			lanes, process := p.bits(x), p.loadWord(address{candidate, 0}, 8)
-			p.increase(process, label)
-			p.increase(process, lanes)
-			p.storeWord(address{list, 0}, process)
-			p.increaseIf(list, bundleSize, lanes)
-			p.increase(label, next)
-			p.increase(window, windowVectors*p.bytes())
+		list, label := p.pointer("list"), p.number(0)
+		p.over("omegas", 8, func(frequency word) {
+			p.set(omega, single{frequency, 0})
+			window := p.pointer("windows")
+			p.over("candidates", bundleSize, func(candidate word) {
+				p.compute(minus, x, omega, p.at(window, windowMiddle))
+				p.compute(product, x, x, x)
+				p.less(x, x, p.at(window, windowReach))
+				lanes, process := p.bits(x), p.loadWord(address{candidate, 0}, 8)
+				p.increase(process, label)
+				p.increase(process, lanes)
+				p.storeWord(address{list, 0}, process)
+				p.increaseIf(list, bundleSize, lanes)
+				p.increase(window, windowVectors*p.bytes())
+			})
+			p.increase(label, 1<<(8*bundleMode))
 		})
-		return p.listed(list)
+		return p.count(list)
 	})
 }
 
-// bundleGaussians takes two processes at a time, since one is a long chain of steps that wait for each other.
+// bundleGaussians takes several processes at a time, since one is a long chain of steps that wait for each other.
 func (p portable) bundleGaussians() {
 	p.procedure("bundleGaussians", "deltas, windows, omegas []float64, list []BundleProcess, cut float64", func() {
-		const together = 2
+		together := p.width() / 2
 		squared, inverse, y, delta := p.take(together), p.take(together), p.take(together), p.take(together)
 		cut, constant, spare := p.one(), p.one(), p.one()
 		p.set(cut, p.float("cut"))
@@ -353,7 +371,7 @@ func (p portable) bundleGaussians() {
 			p.increase(list, count*bundleSize)
 		}
 		left := p.length("list")
-		p.loop(p.halve(p.length("list"), 1), func() {
+		p.loop(p.halve(p.length("list"), bits.TrailingZeros(uint(together))), func() {
 			group(together)
 			p.increase(left, -together)
 		})

@@ -1,56 +1,167 @@
 package main
 
-// tetrahedronSum emits the twin's sumTetrahedra, with the tetrahedra in the vector lanes.
+import "math/bits"
+
+// A cut is one lane of a process that conserves energy. Few lanes do, so the kernels list their cuts, and then sum the
+// tetrahedra with a cut in each lane. These are the offsets of its four addresses, and its size.
+const (
+	cutOne   = 0  // the first partner's record,
+	cutTwo   = 8  // the second's,
+	cutOwn   = 16 // f at the point, which the sum replaces,
+	cutSigns = 24 // and whatever gives the factors on the two records
+	cutSize  = 32
+)
+
+// The room starts with these vectors: the rises of f, in the places of a record, and f at the point.
+// A table of the corners follows, and then the cuts.
+const (
+	roomOwn     = tetrahedronRecord
+	roomVectors = roomOwn + 2
+	tableBytes  = 128
+	recordBytes = 8 * tetrahedronRecord
+)
+
+// risePlace and corners are RisePlace and Corners of package simd.
+func risePlace(neighbour int) int { return 1 + neighbour + neighbour/(neighbours/2) }
+
+func corners(n int) [3]int {
+	const back = neighbours / 2
+	i, step := n%4, n/8
+	j := (i + 1 + step) % 4
+	l := (i + 1 + (step+1+n/4%2)%3) % 4
+	if i == 0 || j == 0 {
+		return [3]int{i, 3 + i + j, back + l}
+	}
+	return [3]int{i, back + 3 + (6 - i - j), back + l}
+}
+
+// tetrahedronSum emits the twin's sumTetrahedra.
 // The signs make the own corner negative: it lies at −depth, and each other one at its signed rise minus depth.
 type tetrahedronSum struct {
 	portable
 	sum, depth       vector
 	signOne, signTwo vector
-	groups           [][]vector // the registers of each vector of tetrahedra that is in work
+	pool             []vector
+	groups           [][]vector // the pool again: the registers of each tetrahedron that is in work
+	end              word       // of the cuts so far
 }
 
-// A vector of tetrahedra is a long chain of steps that wait for each other, so AVX-512 interleaves all three.
+// A tetrahedron is a long chain of steps that wait for each other, so AVX-512 interleaves three.
 func (p portable) newTetrahedronSum() *tetrahedronSum {
 	t := &tetrahedronSum{portable: p, sum: p.one(), depth: p.one(), signOne: p.one(), signTwo: p.one()}
-	t.groups = [][]vector{p.take(9)}
-	if p.width() == 8 {
-		t.groups = append(t.groups, p.take(9), p.take(9))
+	t.pool = p.take(9 * (p.width()/2 - 1))
+	for first := 0; first < len(t.pool); first += 9 {
+		t.groups = append(t.groups, t.pool[first:][:9])
 	}
+	t.end = t.firstCut()
 	return t
 }
 
-// add sets sum's lanes to parts of the sum over the 24 tetrahedra. On entry depth holds the own corner's value, and
-// signOne and signTwo the factors on the two stencils.
-func (t *tetrahedronSum) add(one, two word) {
-	sign, positive, mask := t.groups[0][0], t.groups[0][1], t.groups[0][2]
-	t.clear(t.sum)
-	t.set(sign, -1.0)
-	t.set(positive, 1.0)
-	t.less(mask, t.depth, t.sum)
-	t.choose(sign, positive, mask)
-	t.compute(product, t.signOne, t.signOne, sign)
-	t.compute(product, t.signTwo, t.signTwo, sign)
-	t.compute(minus, sign, t.sum, t.depth)
-	t.compute(most, t.depth, t.depth, sign)
-	for first := 0; first < 24; first += t.width() * len(t.groups) {
-		for g, group := range t.groups {
-			n, rise := first+g*t.width(), group[3]
-			for i, place := range []int{0, 4 + n/8*4, 16 + n/8*4 + n%8} {
-				load := func(to vector, stencil word) {
-					if from := (address{stencil, 8 * place}); i < 2 {
-						t.setFour(to, from)
-					} else {
-						t.set(to, from)
-					}
-				}
-				load(rise, one)
-				load(group[i], two)
-				t.compute(product, group[i], group[i], t.signTwo)
-				t.compute(plusProduct, group[i], rise, t.signOne)
-			}
-		}
-		t.addCornerWeights()
+func (t *tetrahedronSum) firstCut() word {
+	cut := t.pointer("room")
+	t.increase(cut, roomVectors*t.bytes()+tableBytes)
+	return cut
+}
+
+// list adds a cut.
+func (t *tetrahedronSum) list(one, two, own, signs word) {
+	for i, w := range []word{one, two, own, signs} {
+		t.storeWord(address{t.end, 8 * i}, w)
 	}
+	t.increase(t.end, cutSize)
+}
+
+// sumCuts replaces the own value of each cut by its sum times a factor. setSigns sets signOne and signTwo from a cut's
+// last address. turn is the offset of the second record's half that goes with the first half of the first.
+func (t *tetrahedronSum) sumCuts(factor float64, turn word, setSigns func(from word)) {
+	room, cut := t.pointer("room"), t.firstCut()
+	t.writeCorners(room)
+	t.scope(func() { // the lanes past the last cut repeat it
+		for i := range (t.width() - 1) * cutSize / 8 {
+			t.scope(func() { t.storeWord(address{t.end, 8 * i}, t.loadWord(address{t.end, 8*i - cutSize}, 8)) })
+		}
+	})
+	t.increase(t.end, (t.width()-1)*cutSize)
+	t.decrease(t.end, cut)
+	t.loop(t.halve(t.end, bits.TrailingZeros(uint(t.width()*cutSize))), func() {
+		t.gatherRises(room, cut, turn, setSigns)
+		t.clear(t.sum)
+		table := t.duplicate(room)
+		t.increase(table, roomVectors*t.bytes())
+		t.loop(t.number(tetrahedra/len(t.groups)), func() {
+			for g, group := range t.groups {
+				for i, corner := range group[:3] {
+					t.scope(func() { t.set(corner, indexed{room, t.scale(t.loadWord(address{table, 4*g + i}, 1), t.bytes())}) })
+				}
+			}
+			t.addCornerWeights()
+			t.increase(table, 4*len(t.groups))
+		})
+		t.compute(product, t.sum, t.sum, factor)
+		t.put(t.at(room, roomOwn+1), t.sum)
+		for lane := range t.width() {
+			t.scope(func() {
+				sum := t.loadWord(address{room, (roomOwn+1)*t.bytes() + 8*lane}, 8)
+				t.storeWord(address{t.loadWord(address{cut, lane*cutSize + cutOwn}, 8), 0}, sum)
+			})
+		}
+		t.increase(cut, t.width()*cutSize)
+	})
+}
+
+// writeCorners writes the table: four bytes for each tetrahedron, of which three are the places of its corners.
+func (t *tetrahedronSum) writeCorners(room word) {
+	for n := 0; n < tetrahedra; n += 2 {
+		packed := 0
+		for i := range 6 {
+			packed |= risePlace(corners(n + i/3)[i%3]) << (8 * (i + i/3))
+		}
+		t.scope(func() { t.storeWord(address{room, roomVectors*t.bytes() + 4*n}, t.number(packed)) })
+	}
+}
+
+// gatherRises sets depth, and the signed rises in the room, for a cut in each lane.
+func (t *tetrahedronSum) gatherRises(room, cuts, turn word, setSigns func(from word)) {
+	field := func(lane, offset int) word { return t.loadWord(address{cuts, lane*cutSize + offset}, 8) }
+	for lane := range t.width() {
+		t.scope(func() {
+			own := t.loadWord(address{field(lane, cutOwn), 0}, 8)
+			t.storeWord(address{room, roomOwn*t.bytes() + 8*lane}, own)
+		})
+	}
+	square, spare := t.pool[:t.width()], t.pool[t.width():][:t.width()]
+	for first := 0; first < tetrahedronRecord; first += t.width() {
+		t.scope(func() {
+			other := t.duplicate(turn)
+			if first >= tetrahedronRecord/2 {
+				t.scale(other, -1)
+			}
+			t.increase(other, 8*first)
+			for lane, v := range square {
+				t.scope(func() {
+					setSigns(field(lane, cutSigns))
+					t.compute(product, v, t.signOne, address{field(lane, cutOne), 8 * first})
+					t.compute(plusProduct, v, t.signTwo, indexed{field(lane, cutTwo), other})
+				})
+			}
+		})
+		rises, sign := t.transposed(square, spare), t.signOne
+		if first == 0 {
+			t.set(t.depth, t.at(room, roomOwn))
+		}
+		t.clear(t.sum)
+		t.less(t.sum, t.depth, t.sum)
+		t.set(sign, -1.0)
+		t.set(t.signTwo, 1.0)
+		t.choose(sign, t.signTwo, t.sum)
+		for i, rise := range rises {
+			t.compute(product, rise, rise, sign)
+			t.put(t.at(room, first+i), rise)
+		}
+	}
+	t.clear(t.sum)
+	t.compute(minus, t.sum, t.sum, t.depth)
+	t.compute(most, t.depth, t.depth, t.sum)
 }
 
 // addCornerWeights adds the twin's CornerWeight to sum, given its ap, bp and cp in any order as the first three
@@ -134,46 +245,35 @@ func (t *tetrahedronSum) addCornerWeights() {
 	})
 }
 
-// tetrahedra takes the lanes of first one at a time, since few are allowed.
 func (p portable) tetrahedra() {
-	const parameters = "out, totals, first []float64, list []Process, stencils [][32]float64, opposite []int32"
+	const parameters = "out, totals, first []float64, list []Process, records []float64, second float64, room []float64"
 	p.procedure("tetrahedra", parameters, func() {
 		t := p.newTetrahedronSum()
-		x, y := t.groups[0][2], t.groups[0][3]
-		stencils, first := p.pointer("stencils"), p.pointer("first")
-		partners := func(process word) (one, two word) {
-			opposite := p.offset(p.pointer("opposite"), p.loadWord(address{process, processSecond}, 4), 4)
-			one = p.offset(stencils, p.loadWord(address{process, processFirst}, 4), stencilBytes)
-			return one, p.offset(stencils, p.loadWord(address{opposite, 0}, 4), stencilBytes)
-		}
-		// The table outgrows the caches, and the branches below keep the loads from overlapping.
+		x, y := t.pool[2], t.pool[3]
+		out, first, records := p.pointer("out"), p.pointer("first"), p.pointer("records")
 		p.over("list", processSize, func(process word) {
-			one, two := partners(process)
-			for line := 0; line < stencilBytes; line += 64 {
+			one := p.offset(records, p.loadWord(address{process, processFirst}, 4), recordBytes)
+			two := p.offset(records, p.loadWord(address{process, processSecond}, 4), recordBytes)
+			for line := 0; line < recordBytes; line += 64 {
 				p.prefetch(address{one, line})
 				p.prefetch(address{two, line})
 			}
-		})
-		out := p.pointer("out")
-		p.over("list", processSize, func(process word) {
-			one, two := partners(process)
-			p.clear(y)
-			p.put(p.at(out, 0), y)
-			p.set(y, single{process, processCentre})
-			p.compute(minus, y, y, p.at(first, 0))
-			p.compute(product, y, y, single{process, processInverse})
+			p.set(x, single{process, processCentre})
+			p.compute(minus, x, x, p.at(first, 0))
+			p.compute(product, y, x, single{process, processInverse})
 			p.compute(product, y, y, y)
 			p.less(y, y, 1.0)
-			p.eachBit(p.bits(y), func(lane word) {
-				p.set(t.depth, single{process, processCentre})
-				p.compute(minus, t.depth, t.depth, single{p.offset(first, p.duplicate(lane), 8), 0})
+			p.keep(x, y)
+			p.put(p.at(out, 0), x)
+			p.eachBit(p.bits(y), func(lane word) { t.list(one, two, p.offset(out, lane, 8), process) })
+			p.increase(out, p.bytes())
+		})
+		p.scope(func() {
+			t.sumCuts(1, p.number(recordBytes/2), func(process word) {
 				p.set(t.signOne, single{process, processEmit})
 				p.compute(minus, t.signOne, t.signOne, single{process, processAbsorb})
-				p.set(t.signTwo, 1.0)
-				t.add(one, two)
-				p.putSum(address{p.offset(out, lane, 8), 0}, t.sum)
+				p.set(t.signTwo, p.float("second"))
 			})
-			p.increase(out, p.bytes())
 		})
 		sums, totals := t.groups[0][:2], p.pointer("totals")
 		for i, sum := range sums {
@@ -197,44 +297,50 @@ func (p portable) tetrahedra() {
 }
 
 func (p portable) bundleTetrahedra() {
-	const parameters = "deltas, windows, omegas, channels []float64, list []BundleProcess, " +
-		"one, two [][32]float64, starts []int, aheadOne, aheadTwo int"
+	const parameters = "deltas, windows, omegas, channels []float64, list []BundleProcess, records []float64, " +
+		"starts []int, mirrored bool, room []float64"
 	p.procedure("bundleTetrahedra", parameters, func() {
 		t := p.newTetrahedronSum()
-		out := p.pointer("deltas")
+		p.clear(t.sum)
+		out, starts := p.pointer("deltas"), p.pointer("starts")
 		p.over("list", bundleSize, func(process word) {
-			p.clear(t.sum)
 			p.put(p.at(out, 0), t.sum)
-			window := p.window(process, 0)
+			// The vector of f lies in the room's first place until its lanes have been copied.
+			own := p.pointer("room")
+			p.scope(func() {
+				p.set(t.depth, p.at(p.window(process, 0), windowCentre))
+				p.compute(minus, t.depth, t.depth, single{p.lookUp("omegas", address{process, bundleMode}, 8), 0})
+				p.put(p.at(own, 0), t.depth)
+			})
+			channel := p.lookUp("channels", address{process, bundleChannel}, channelVectors*p.bytes())
 			p.eachBit(p.field(process, bundleLanes), func(lane word) {
 				p.scale(lane, 8)
-				moved := func(pointer word) word {
-					p.increase(pointer, lane)
-					return pointer
+				inLane := func(vectors word, i int) word {
+					at := p.duplicate(vectors)
+					p.increase(at, lane)
+					return p.loadWord(p.at(at, i), 8)
 				}
-				p.set(t.depth, single(p.at(moved(p.duplicate(window)), windowCentre)))
-				p.compute(minus, t.depth, t.depth, single{p.lookUp("omegas", address{process, bundleMode}, 8), 0})
-				channel := p.lookUp("channels", address{process, bundleChannel}, channelVectors*p.bytes())
-				p.set(t.signOne, single(p.at(channel, channelSignOne)))
-				p.set(t.signTwo, single(p.at(channel, channelSignTwo)))
-				starts := moved(p.pointer("starts"))
-				stencil := func(table, ahead string, partner int) word {
-					mode := p.loadWord(p.at(starts, partner), 8)
-					p.increase(mode, p.field(process, bundleOne+partner))
-					p.scope(func() { p.offset(p.pointer(table), mode, stencilBytes) })
+				for partner, offset := range []int{cutOne, cutTwo} {
 					p.scope(func() {
-						coming := p.offset(mode, p.integer(ahead), stencilBytes)
-						for line := 0; line < stencilBytes; line += 64 {
-							p.prefetch(address{coming, line})
-						}
+						mode := inLane(starts, partner)
+						p.increase(mode, p.field(process, bundleOne+partner))
+						p.storeWord(address{t.end, offset}, p.offset(p.pointer("records"), mode, recordBytes))
 					})
-					return mode
 				}
-				t.add(stencil("one", "aheadOne", 0), stencil("two", "aheadTwo", 1))
-				p.compute(product, t.sum, t.sum, 1.0/6)
-				p.putSum(address{moved(p.duplicate(out)), 0}, t.sum)
+				value := inLane(own, 0)
+				p.increase(lane, out)
+				p.storeWord(address{lane, 0}, value)
+				p.storeWord(address{t.end, cutOwn}, lane)
+				p.storeWord(address{t.end, cutSigns}, channel)
+				p.increase(t.end, cutSize)
 			})
 			p.increase(out, p.bytes())
+		})
+		turn := p.number(recordBytes / 2)
+		p.decrease(turn, p.scale(p.flag("mirrored"), recordBytes/2))
+		t.sumCuts(1.0/6, turn, func(channel word) {
+			p.set(t.signOne, single(p.at(channel, channelSignOne)))
+			p.set(t.signTwo, single(p.at(channel, channelSignTwo)))
 		})
 	})
 }

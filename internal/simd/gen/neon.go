@@ -47,7 +47,7 @@ func writeNEON() error {
 
 func (n *neon) emit(format string, values ...any) { fmt.Fprintf(&n.code, "\t"+format+"\n", values...) }
 
-// kernel emits a function around body. Its parameters are slices and words, and perhaps a last bool.
+// kernel emits a function around body. Its parameters are slices, words and bools.
 // They may end in " -> int", for a result named ret.
 func (n *neon) kernel(name, parameters string, body func()) {
 	n.offsets = map[string]int{}
@@ -63,6 +63,9 @@ func (n *neon) kernel(name, parameters string, body func()) {
 			continue
 		}
 		for _, word := range untyped {
+			if kind != "bool" {
+				size = (size + 7) / 8 * 8
+			}
 			n.offsets[word] = size
 			size += map[byte]int{'[': 24, '*': 8, 'i': 8, 'f': 8, 'b': 1}[kind[0]]
 		}

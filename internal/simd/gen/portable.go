@@ -37,7 +37,6 @@ type machine interface {
 	// Vectors.
 	take(n int) []vector
 	set(to vector, from operand)
-	setFour(to vector, from address) // four numbers, repeated as far as the lanes go
 	clear(vectors ...vector)
 	put(to place, from vector)
 	putSum(to address, from vector) // the sum of the lanes; it overwrites from
@@ -132,9 +131,15 @@ func (p portable) addTo(sum place, value, scratch vector) {
 	p.put(sum, scratch)
 }
 
+// fetch brings the next two lines of a stream into the cache.
+func (p portable) fetch(stream word) {
+	p.prefetch(address{stream, 0})
+	p.prefetch(address{stream, 64})
+	p.increase(stream, 128)
+}
+
 // emit writes every kernel that is written against a machine.
 func (p portable) emit() {
-	p.fetchAll()
 	p.toLanes()
 	p.fromLanes()
 	p.gaussianWindows()
@@ -143,7 +148,6 @@ func (p portable) emit() {
 	p.bundleGaussians()
 	p.bundleTetrahedra()
 	p.planeSum()
-	p.lineSum()
 	p.bundleAmplitudes()
 	p.bundleRates()
 	p.tetrahedra()

@@ -146,8 +146,6 @@ func (m arm) set(to vector, from operand) {
 	}
 }
 
-func (m arm) setFour(to vector, from address) { m.set(to, from) }
-
 func (m arm) clear(vectors ...vector) {
 	for _, v := range vectors {
 		m.n.zero(v.pair())

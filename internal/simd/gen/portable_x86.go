@@ -74,6 +74,8 @@ func (*x86) scale(w word, by any) word {
 	switch constant, is := by.(int); {
 	case !is:
 		b.IMULQ(gp(by), gp(w))
+	case constant == -1:
+		b.NEGQ(gp(w))
 	case constant&(constant-1) == 0:
 		b.SHLQ(op.U8(bits.TrailingZeros(uint(constant))), gp(w))
 	default:
@@ -157,14 +159,6 @@ func (m *x86) set(to vector, from operand) {
 		b.VBROADCASTSD(where, m.registers[to])
 	} else {
 		b.VMOVUPD(where, m.registers[to])
-	}
-}
-
-func (m *x86) setFour(to vector, from address) {
-	if m.wide() {
-		b.VBROADCASTF64X4(memory(from), m.registers[to])
-	} else {
-		m.set(to, from)
 	}
 }
 

@@ -188,10 +188,7 @@ func (p portable) addOverlaps() {
 			p.addTo(address{locate(rows, 0, rowBytes), 0}, rate, rate)
 			p.increase(deltas, p.bytes())
 		}
-		variant := func(paired bool) func() {
-			return func() { p.over("list", 4, func(mode word) { add(mode, paired) }) }
-		}
-		p.when(p.flag("paired"), variant(true), variant(false))
+		p.either("paired", func(paired bool) { p.over("list", 4, func(mode word) { add(mode, paired) }) })
 		p.put(p.at(p.pointer("total"), 0), total)
 	})
 }

@@ -11,7 +11,7 @@ import (
 // As in package simd.
 const (
 	neighbours      = 14
-	stencilBytes    = 256
+	tetrahedra      = 24
 	flatTetrahedron = 1e-5
 )
 
