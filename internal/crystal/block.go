@@ -73,14 +73,19 @@ func (p Permutation) Apply(image, block Parts) {
 	}
 }
 
-// Apply sets image, which is another block, to Σ S_αi S_βj … Φ_ij…, between the moved atoms.
-func (m *Motion) Apply(image, block Parts) {
+// Move sets the atoms and the cells of image, which is another block, to the moved ones.
+func (m *Motion) Move(image, block Parts) {
 	for i, atom := range block.Atoms {
 		image.Atoms[i] = m.Atoms[atom]
 		if i > 0 {
 			image.Cells[i-1] = m.cell(atom, block.Atoms[0], block.Cells[i-1])
 		}
 	}
+}
+
+// Apply moves a block, and sets the image to Σ S_αi S_βj … Φ_ij….
+func (m *Motion) Apply(image, block Parts) {
+	m.Move(image, block)
 	var old [81]float64
 	s, third := &m.Cartesian, len(block.Phi)/3
 	copy(image.Phi, block.Phi)

@@ -74,35 +74,32 @@ func TestASweepChangesNoDigit(t *testing.T) {
 // The terms of a line, times the basis along it, are the cursor's sums: on an even grid, and on a shifted box.
 func TestALineCursorMatchesTheCursor(t *testing.T) {
 	const slots, used = 3, 3
-	size, random := [3]int{6, 4, 3}, rand.New(rand.NewPCG(5, 6))
+	size, random := [3]int{6, 4, 5}, rand.New(rand.NewPCG(5, 6))
 	keys := make([]Key, 80)
 	for i := range keys {
-		keys[i] = Key{[3]int{random.IntN(9) - 4, random.IntN(7) - 3, random.IntN(3) - 1}, random.IntN(slots)}
+		keys[i] = Key{[3]int{random.IntN(9) - 4, random.IntN(7) - 3, random.IntN(5) - 2}, random.IntN(slots)}
 	}
 	onGrid, _ := New(size, slots, keys)
 	free, _ := NewFree(slots, keys)
 	origin, divisions := [3]float64{0.1, -0.23, 0.4}, [3]int{12, 8, 6}
 	set := simd.Available()[0]
 	kernels := set.Narrowest
-	for series, plane := range map[*Series]*RealPlane{
-		onGrid:                           onGrid.RealPlane(),
-		free.On(origin, divisions, size): free.RealPlane().On(origin, divisions, size),
+	for series, plane := range map[*Series]*RealSeries{
+		onGrid:                           onGrid.Real(),
+		free.On(origin, divisions, size): free.Real().On(origin, divisions, size),
 	} {
 		tiles := make([]float64, 18*kernels.Lanes*series.Tiles)
 		for i := range tiles {
 			tiles[i] = random.Float64()
 		}
-		plain, inner := series.NewCursor(kernels.Lanes), series.NewCursor(kernels.Lanes)
+		plain, lines := series.NewCursor(kernels.Lanes), plane.NewLineCursor(used, set.Widest)
 		plain.Start(kernels, tiles)
-		inner.Start(kernels, tiles)
-		lines := plane.NewLineCursor(inner, used, set.Widest)
-		lines.Start(used)
-		terms, along, starts := make([]float64, len(plane.Along.Functions)*lines.Pitch), &plane.Along,
-			Starts(plane.Along.Counts)
+		lines.Start(kernels, tiles, used)
+		along, starts := &plane.Axes[0], Starts(plane.Axes[0].Counts)
 		for range 40 {
 			k := [3]int{random.IntN(size[0]), random.IntN(size[1]), random.IntN(size[2])}
 			slot, lane, element := random.IntN(slots), random.IntN(used), random.IntN(18)
-			lines.Terms(terms, k)
+			terms := lines.Lines[lines.Line(k):]
 			got := 0.0
 			for n := int(starts[slot]); n < int(starts[slot+1]); n++ {
 				got += along.Basis[k[0]*along.Stride+int(along.Functions[n])] * terms[n*lines.Pitch+18*lane+element]

@@ -36,8 +36,9 @@ func (s *sample) bundles(k *Kernels, atoms, count int) {
 		s.rises((bands+1)*TetrahedronRecord), starts, mirrored, make([]float64, TetrahedronRoom(len(list), lanes)))
 
 	counts, functions := []int32{int32(count), 0, 1}, fill(count+1, func() int32 { return s.below(2) })
-	pitch := 2 * PlaneVectors * lanes
-	k.PlaneSum(s.output("PlaneSum", 3*pitch), s.floats((count+1)*pitch), omegas, counts, functions, pitch)
+	pitch := (1 + count%2) * AxisVectors * lanes
+	k.AxisSums(s.output("AxisSums", AxisPoints*3*pitch), s.floats((count+1)*pitch), s.floats(2*AxisPoints), counts,
+		functions, 2, pitch)
 
 	const termsPitch, record = 18*modes + 1, 2
 	tiles, marks := atoms*atoms, s.floats(MarkVectors*lanes)

@@ -105,7 +105,7 @@ func bundleGaussians4(deltas []float64, windows []float64, omegas []float64, lis
 func bundleTetrahedra4(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, records []float64, starts []int, mirrored bool, room []float64)
 
 //go:noescape
-func planeSum4(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, pitch int)
+func axisSums4(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, stride int, pitch int)
 
 //go:noescape
 func bundleAmplitudes4(out []float64, list []BundleProcess, series *LineSeries, one []float64, two []float64, marks []float64, atoms int, coming []float64)
@@ -252,7 +252,7 @@ func bundleGaussians8(deltas []float64, windows []float64, omegas []float64, lis
 func bundleTetrahedra8(deltas []float64, windows []float64, omegas []float64, channels []float64, list []BundleProcess, records []float64, starts []int, mirrored bool, room []float64)
 
 //go:noescape
-func planeSum8(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, pitch int)
+func axisSums8(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, stride int, pitch int)
 
 //go:noescape
 func bundleAmplitudes8(out []float64, list []BundleProcess, series *LineSeries, one []float64, two []float64, marks []float64, atoms int, coming []float64)

@@ -8275,14 +8275,15 @@ GLOBL number4_17<>(SB), RODATA|NOPTR, $8
 DATA number4_18<>+0(SB)/8, $(0.16666666666666666)
 GLOBL number4_18<>(SB), RODATA|NOPTR, $8
 
-// func planeSum4(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, pitch int)
-// Requires: AVX, FMA3
-TEXT ·planeSum4(SB), NOSPLIT, $0-128
+// func axisSums4(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, stride int, pitch int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·axisSums4(SB), NOSPLIT, $0-136
 	MOVQ out_base+0(FP), AX
 	MOVQ terms_base+24(FP), CX
 	MOVQ functions_base+96(FP), DX
-	MOVQ basis_base+48(FP), BX
-	MOVQ pitch+120(FP), SI
+	MOVQ pitch+128(FP), BX
+	SHLQ $0x03, BX
+	MOVQ stride+120(FP), SI
 	SHLQ $0x03, SI
 	MOVQ counts_base+72(FP), DI
 	MOVQ counts_len+80(FP), R8
@@ -8290,8 +8291,7 @@ TEXT ·planeSum4(SB), NOSPLIT, $0-128
 	JE   l2
 
 l1:
-	MOVQ SI, R9
-	MOVQ CX, R10
+	MOVQ BX, R9
 	CMPQ R9, $0x00
 	JE   l4
 
@@ -8303,46 +8303,77 @@ l3:
 	VXORPD  Y5, Y5, Y5
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
-	MOVQ    R10, R11
-	MOVQ    DX, R12
-	MOVLQZX (DI), R13
-	CMPQ    R13, $0x00
+	VXORPD  Y8, Y8, Y8
+	VXORPD  Y9, Y9, Y9
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVLQZX (DI), R12
+	CMPQ    R12, $0x00
 	JE      l6
 
 l5:
-	MOVLQZX      (R12), R14
+	VMOVUPD      (R10), Y10
+	VMOVUPD      32(R10), Y11
+	VMOVUPD      64(R10), Y12
+	PREFETCHT1   12288(R10)
+	PREFETCHT1   12352(R10)
+	MOVQ         basis_base+48(FP), R13
+	MOVLQZX      (R11), R14
 	SHLQ         $0x03, R14
-	ADDQ         BX, R14
-	VBROADCASTSD (R14), Y8
-	VFMADD231PD  (R11), Y8, Y1
-	VFMADD231PD  32(R11), Y8, Y2
-	VFMADD231PD  64(R11), Y8, Y3
-	VFMADD231PD  96(R11), Y8, Y4
-	VFMADD231PD  128(R11), Y8, Y5
-	VFMADD231PD  160(R11), Y8, Y6
-	VFMADD231PD  192(R11), Y8, Y7
-	ADDQ         SI, R11
-	ADDQ         $+4, R12
-	DECQ         R13
+	ADDQ         R13, R14
+	VBROADCASTSD (R14), Y13
+	VFMADD231PD  Y10, Y13, Y1
+	VFMADD231PD  Y11, Y13, Y2
+	VFMADD231PD  Y12, Y13, Y3
+	ADDQ         SI, R14
+	VBROADCASTSD (R14), Y13
+	VFMADD231PD  Y10, Y13, Y4
+	VFMADD231PD  Y11, Y13, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	ADDQ         SI, R14
+	VBROADCASTSD (R14), Y13
+	VFMADD231PD  Y10, Y13, Y7
+	VFMADD231PD  Y11, Y13, Y8
+	VFMADD231PD  Y12, Y13, Y9
+	ADDQ         BX, R10
+	ADDQ         $+4, R11
+	DECQ         R12
 	JNE          l5
 
 l6:
-	VMOVUPD Y1, (AX)
-	VMOVUPD Y2, 32(AX)
-	VMOVUPD Y3, 64(AX)
-	VMOVUPD Y4, 96(AX)
-	VMOVUPD Y5, 128(AX)
-	VMOVUPD Y6, 160(AX)
-	VMOVUPD Y7, 192(AX)
-	ADDQ    $+224, AX
-	ADDQ    $+224, R10
-	ADDQ    $-223, R9
-	DECQ    R9
-	JNE     l3
+	MOVQ       AX, R10
+	MOVQ       counts_len+80(FP), R11
+	IMULQ      BX, R11
+	VMOVUPD    Y1, (R10)
+	PREFETCHT1 768(R10)
+	VMOVUPD    Y2, 32(R10)
+	PREFETCHT1 800(R10)
+	VMOVUPD    Y3, 64(R10)
+	PREFETCHT1 832(R10)
+	ADDQ       R11, R10
+	VMOVUPD    Y4, (R10)
+	PREFETCHT1 768(R10)
+	VMOVUPD    Y5, 32(R10)
+	PREFETCHT1 800(R10)
+	VMOVUPD    Y6, 64(R10)
+	PREFETCHT1 832(R10)
+	ADDQ       R11, R10
+	VMOVUPD    Y7, (R10)
+	PREFETCHT1 768(R10)
+	VMOVUPD    Y8, 32(R10)
+	PREFETCHT1 800(R10)
+	VMOVUPD    Y9, 64(R10)
+	PREFETCHT1 832(R10)
+	ADDQ       $+96, AX
+	ADDQ       $+96, CX
+	ADDQ       $-95, R9
+	DECQ       R9
+	JNE        l3
 
 l4:
+	SUBQ    BX, CX
 	MOVLQZX (DI), R9
-	IMULQ   SI, R9
+	IMULQ   BX, R9
 	ADDQ    R9, CX
 	MOVLQZX (DI), R9
 	SHLQ    $0x02, R9
@@ -21072,14 +21103,15 @@ GLOBL number8_19<>(SB), RODATA|NOPTR, $8
 DATA number8_20<>+0(SB)/8, $(0.16666666666666666)
 GLOBL number8_20<>(SB), RODATA|NOPTR, $8
 
-// func planeSum8(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, pitch int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·planeSum8(SB), NOSPLIT, $0-128
+// func axisSums8(out []float64, terms []float64, basis []float64, counts []int32, functions []int32, stride int, pitch int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·axisSums8(SB), NOSPLIT, $0-136
 	MOVQ out_base+0(FP), AX
 	MOVQ terms_base+24(FP), CX
 	MOVQ functions_base+96(FP), DX
-	MOVQ basis_base+48(FP), BX
-	MOVQ pitch+120(FP), SI
+	MOVQ pitch+128(FP), BX
+	SHLQ $0x03, BX
+	MOVQ stride+120(FP), SI
 	SHLQ $0x03, SI
 	MOVQ counts_base+72(FP), DI
 	MOVQ counts_len+80(FP), R8
@@ -21087,8 +21119,7 @@ TEXT ·planeSum8(SB), NOSPLIT, $0-128
 	JE   l2
 
 l1:
-	MOVQ SI, R9
-	MOVQ CX, R10
+	MOVQ BX, R9
 	CMPQ R9, $0x00
 	JE   l4
 
@@ -21100,46 +21131,78 @@ l3:
 	VXORPD  Z5, Z5, Z5
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
-	MOVQ    R10, R11
-	MOVQ    DX, R12
-	MOVLQZX (DI), R13
-	CMPQ    R13, $0x00
+	VXORPD  Z8, Z8, Z8
+	VXORPD  Z9, Z9, Z9
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVLQZX (DI), R12
+	CMPQ    R12, $0x00
 	JE      l6
 
 l5:
-	MOVLQZX      (R12), R14
+	VMOVUPD      (R10), Z10
+	VMOVUPD      64(R10), Z11
+	VMOVUPD      128(R10), Z12
+	PREFETCHT1   12288(R10)
+	PREFETCHT1   12352(R10)
+	PREFETCHT1   12416(R10)
+	MOVQ         basis_base+48(FP), R13
+	MOVLQZX      (R11), R14
 	SHLQ         $0x03, R14
-	ADDQ         BX, R14
-	VBROADCASTSD (R14), Z8
-	VFMADD231PD  (R11), Z8, Z1
-	VFMADD231PD  64(R11), Z8, Z2
-	VFMADD231PD  128(R11), Z8, Z3
-	VFMADD231PD  192(R11), Z8, Z4
-	VFMADD231PD  256(R11), Z8, Z5
-	VFMADD231PD  320(R11), Z8, Z6
-	VFMADD231PD  384(R11), Z8, Z7
-	ADDQ         SI, R11
-	ADDQ         $+4, R12
-	DECQ         R13
+	ADDQ         R13, R14
+	VBROADCASTSD (R14), Z13
+	VFMADD231PD  Z10, Z13, Z1
+	VFMADD231PD  Z11, Z13, Z2
+	VFMADD231PD  Z12, Z13, Z3
+	ADDQ         SI, R14
+	VBROADCASTSD (R14), Z13
+	VFMADD231PD  Z10, Z13, Z4
+	VFMADD231PD  Z11, Z13, Z5
+	VFMADD231PD  Z12, Z13, Z6
+	ADDQ         SI, R14
+	VBROADCASTSD (R14), Z13
+	VFMADD231PD  Z10, Z13, Z7
+	VFMADD231PD  Z11, Z13, Z8
+	VFMADD231PD  Z12, Z13, Z9
+	ADDQ         BX, R10
+	ADDQ         $+4, R11
+	DECQ         R12
 	JNE          l5
 
 l6:
-	VMOVUPD Z1, (AX)
-	VMOVUPD Z2, 64(AX)
-	VMOVUPD Z3, 128(AX)
-	VMOVUPD Z4, 192(AX)
-	VMOVUPD Z5, 256(AX)
-	VMOVUPD Z6, 320(AX)
-	VMOVUPD Z7, 384(AX)
-	ADDQ    $+448, AX
-	ADDQ    $+448, R10
-	ADDQ    $-447, R9
-	DECQ    R9
-	JNE     l3
+	MOVQ       AX, R10
+	MOVQ       counts_len+80(FP), R11
+	IMULQ      BX, R11
+	VMOVUPD    Z1, (R10)
+	PREFETCHT1 1536(R10)
+	VMOVUPD    Z2, 64(R10)
+	PREFETCHT1 1600(R10)
+	VMOVUPD    Z3, 128(R10)
+	PREFETCHT1 1664(R10)
+	ADDQ       R11, R10
+	VMOVUPD    Z4, (R10)
+	PREFETCHT1 1536(R10)
+	VMOVUPD    Z5, 64(R10)
+	PREFETCHT1 1600(R10)
+	VMOVUPD    Z6, 128(R10)
+	PREFETCHT1 1664(R10)
+	ADDQ       R11, R10
+	VMOVUPD    Z7, (R10)
+	PREFETCHT1 1536(R10)
+	VMOVUPD    Z8, 64(R10)
+	PREFETCHT1 1600(R10)
+	VMOVUPD    Z9, 128(R10)
+	PREFETCHT1 1664(R10)
+	ADDQ       $+192, AX
+	ADDQ       $+192, CX
+	ADDQ       $-191, R9
+	DECQ       R9
+	JNE        l3
 
 l4:
+	SUBQ    BX, CX
 	MOVLQZX (DI), R9
-	IMULQ   SI, R9
+	IMULQ   BX, R9
 	ADDQ    R9, CX
 	MOVLQZX (DI), R9
 	SHLQ    $0x02, R9

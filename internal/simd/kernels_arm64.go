@@ -57,7 +57,7 @@ func bundleGaussiansNEON(deltas, windows, omegas []float64, list []BundleProcess
 func bundleTetrahedraNEON(deltas, windows, omegas, channels []float64, list []BundleProcess, records []float64, starts []int, mirrored bool, room []float64)
 
 //go:noescape
-func planeSumNEON(out, terms, basis []float64, counts, functions []int32, pitch int)
+func axisSumsNEON(out, terms, basis []float64, counts, functions []int32, stride, pitch int)
 
 //go:noescape
 func bundleAmplitudesNEON(out []float64, list []BundleProcess, series *LineSeries, one, two, marks []float64, atoms int, coming []float64)

@@ -4649,20 +4649,21 @@ l8:
 l6:
 	RET
 
-TEXT ·planeSumNEON(SB), NOSPLIT, $0-128
+TEXT ·axisSumsNEON(SB), NOSPLIT, $0-136
 	MOVD out_base+0(FP), R0
 	MOVD terms_base+24(FP), R1
 	MOVD functions_base+96(FP), R2
-	MOVD basis_base+48(FP), R3
-	MOVD pitch+120(FP), R4
+	MOVD pitch+128(FP), R3
+	MOVD $8, R27
+	MUL R27, R3
+	MOVD stride+120(FP), R4
 	MOVD $8, R27
 	MUL R27, R4
 	MOVD counts_base+72(FP), R5
 	MOVD counts_len+80(FP), R6
 	CBZ R6, l2
 l1:
-	MOVD R4, R7
-	MOVD R1, R8
+	MOVD R3, R7
 	CBZ R7, l4
 l3:
 	VEOR V2.B16, V2.B16, V2.B16
@@ -4679,60 +4680,92 @@ l3:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	MOVD R8, R9
-	MOVD R2, R10
-	MOVWU 0(R5), R11
-	CBZ R11, l6
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	MOVD R1, R8
+	MOVD R2, R9
+	MOVWU 0(R5), R10
+	CBZ R10, l6
 l5:
-	MOVWU 0(R10), R12
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	FLDPQ 64(R8), (F24, F25)
+	PRFM 12288(R8), PLDL2KEEP
+	PRFM 12352(R8), PLDL2KEEP
+	MOVD basis_base+48(FP), R11
+	MOVWU 0(R9), R12
 	MOVD $8, R27
 	MUL R27, R12
-	ADD R3, R12
-	FMOVD 0(R12), F16
-	VDUP V16.D[0], V16.D2
-	VMOV V16.B16, V17.B16
-	FLDPQ 0(R9), (F0, F1)
-	WORD $0x4e60ce02 // fmla v2, v16, v0
-	WORD $0x4e61ce23 // fmla v3, v17, v1
-	FLDPQ 32(R9), (F0, F1)
-	WORD $0x4e60ce04 // fmla v4, v16, v0
-	WORD $0x4e61ce25 // fmla v5, v17, v1
-	FLDPQ 64(R9), (F0, F1)
-	WORD $0x4e60ce06 // fmla v6, v16, v0
-	WORD $0x4e61ce27 // fmla v7, v17, v1
-	FLDPQ 96(R9), (F0, F1)
-	WORD $0x4e60ce08 // fmla v8, v16, v0
-	WORD $0x4e61ce29 // fmla v9, v17, v1
-	FLDPQ 128(R9), (F0, F1)
-	WORD $0x4e60ce0a // fmla v10, v16, v0
-	WORD $0x4e61ce2b // fmla v11, v17, v1
-	FLDPQ 160(R9), (F0, F1)
-	WORD $0x4e60ce0c // fmla v12, v16, v0
-	WORD $0x4e61ce2d // fmla v13, v17, v1
-	FLDPQ 192(R9), (F0, F1)
-	WORD $0x4e60ce0e // fmla v14, v16, v0
-	WORD $0x4e61ce2f // fmla v15, v17, v1
-	ADD R4, R9
-	ADD $4, R10
-	SUB $1, R11
-	CBNZ R11, l5
+	ADD R11, R12
+	FMOVD 0(R12), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	WORD $0x4e74cf42 // fmla v2, v26, v20
+	WORD $0x4e75cf63 // fmla v3, v27, v21
+	WORD $0x4e76cf44 // fmla v4, v26, v22
+	WORD $0x4e77cf65 // fmla v5, v27, v23
+	WORD $0x4e78cf46 // fmla v6, v26, v24
+	WORD $0x4e79cf67 // fmla v7, v27, v25
+	ADD R4, R12
+	FMOVD 0(R12), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	WORD $0x4e74cf48 // fmla v8, v26, v20
+	WORD $0x4e75cf69 // fmla v9, v27, v21
+	WORD $0x4e76cf4a // fmla v10, v26, v22
+	WORD $0x4e77cf6b // fmla v11, v27, v23
+	WORD $0x4e78cf4c // fmla v12, v26, v24
+	WORD $0x4e79cf6d // fmla v13, v27, v25
+	ADD R4, R12
+	FMOVD 0(R12), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	WORD $0x4e74cf4e // fmla v14, v26, v20
+	WORD $0x4e75cf6f // fmla v15, v27, v21
+	WORD $0x4e76cf50 // fmla v16, v26, v22
+	WORD $0x4e77cf71 // fmla v17, v27, v23
+	WORD $0x4e78cf52 // fmla v18, v26, v24
+	WORD $0x4e79cf73 // fmla v19, v27, v25
+	ADD R3, R8
+	ADD $4, R9
+	SUB $1, R10
+	CBNZ R10, l5
 l6:
-	FSTPQ (F2, F3), 0(R0)
-	FSTPQ (F4, F5), 32(R0)
-	FSTPQ (F6, F7), 64(R0)
-	FSTPQ (F8, F9), 96(R0)
-	FSTPQ (F10, F11), 128(R0)
-	FSTPQ (F12, F13), 160(R0)
-	FSTPQ (F14, F15), 192(R0)
-	ADD $224, R0
-	ADD $224, R8
-	ADD $-223, R7
+	MOVD R0, R8
+	MOVD counts_len+80(FP), R9
+	MUL R3, R9
+	FSTPQ (F2, F3), 0(R8)
+	PRFM 768(R8), PLDL2KEEP
+	FSTPQ (F4, F5), 32(R8)
+	PRFM 800(R8), PLDL2KEEP
+	FSTPQ (F6, F7), 64(R8)
+	PRFM 832(R8), PLDL2KEEP
+	ADD R9, R8
+	FSTPQ (F8, F9), 0(R8)
+	PRFM 768(R8), PLDL2KEEP
+	FSTPQ (F10, F11), 32(R8)
+	PRFM 800(R8), PLDL2KEEP
+	FSTPQ (F12, F13), 64(R8)
+	PRFM 832(R8), PLDL2KEEP
+	ADD R9, R8
+	FSTPQ (F14, F15), 0(R8)
+	PRFM 768(R8), PLDL2KEEP
+	FSTPQ (F16, F17), 32(R8)
+	PRFM 800(R8), PLDL2KEEP
+	FSTPQ (F18, F19), 64(R8)
+	PRFM 832(R8), PLDL2KEEP
+	ADD $96, R0
+	ADD $96, R1
+	ADD $-95, R7
 	SUB $1, R7
 	CBNZ R7, l3
 l4:
-	MOVWU 0(R5), R9
-	MUL R4, R9
-	ADD R9, R1
+	SUB R3, R1
+	MOVWU 0(R5), R8
+	MUL R3, R8
+	ADD R8, R1
 	MOVWU 0(R5), R9
 	MOVD $4, R27
 	MUL R27, R9

@@ -31,7 +31,7 @@ func assembled() []*Set {
 		SelectInWindows:    selectInWindowsNEON,
 		BundleGaussians:    bundleGaussiansNEON,
 		BundleTetrahedra:   bundleTetrahedraNEON,
-		PlaneSum:           planeSumNEON,
+		AxisSums:           axisSumsNEON,
 		BundleAmplitudes:   bundleAmplitudesNEON,
 		BundleRates:        bundleRatesNEON,
 	}

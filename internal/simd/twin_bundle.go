@@ -27,7 +27,7 @@ type BundleKernels struct {
 		deltas, windows, omegas, channels []float64, list []BundleProcess, records []float64, starts []int,
 		mirrored bool, room []float64,
 	)
-	PlaneSum         func(out, terms, basis []float64, counts, functions []int32, pitch int)
+	AxisSums         func(out, terms, basis []float64, counts, functions []int32, stride, pitch int)
 	BundleAmplitudes func(
 		out []float64, list []BundleProcess, series *LineSeries, one, two, marks []float64, atoms int, coming []float64,
 	)

@@ -2,21 +2,24 @@ package simd
 
 // The kernels of this file find the amplitudes and the rates of a bundle's processes.
 
-// PlaneVectors is how many vectors PlaneSum takes at a time.
-const PlaneVectors = 7
+// AxisSums takes so many points, and so many vectors of each, at a time.
+const AxisPoints, AxisVectors = 3, 3
 
-// PlaneSum sets run g of out to Σ basis[functions[n]] × (run n of terms), over the next counts[g] terms.
-// A run is pitch numbers, which is a multiple of PlaneVectors vectors.
-func (twin) PlaneSum(out, terms, basis []float64, counts, functions []int32, pitch int) {
-	n := 0
-	for g, count := range counts {
-		sum := out[g*pitch:][:pitch]
-		clear(sum)
-		for range count {
-			for x, term := range terms[n*pitch:][:pitch] {
-				sum[x] += basis[functions[n]] * term
+// AxisSums sums a real Fourier series over one axis, at AxisPoints points. For the k-th point it sets run
+// k·len(counts) + g of out to Σ basis[k·stride + functions[n]] × (run n of terms), over the next counts[g] terms.
+// A run is pitch numbers, which is a multiple of AxisVectors vectors.
+func (twin) AxisSums(out, terms, basis []float64, counts, functions []int32, stride, pitch int) {
+	for k := range AxisPoints {
+		n := 0
+		for g, count := range counts {
+			sum := out[(k*len(counts)+g)*pitch:][:pitch]
+			clear(sum)
+			for range count {
+				for x, term := range terms[n*pitch:][:pitch] {
+					sum[x] += basis[k*stride+int(functions[n])] * term
+				}
+				n++
 			}
-			n++
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (t twin) kernels() *Kernels {
 			SelectInWindows:    t.SelectInWindows,
 			BundleGaussians:    t.BundleGaussians,
 			BundleTetrahedra:   t.BundleTetrahedra,
-			PlaneSum:           t.PlaneSum,
+			AxisSums:           t.AxisSums,
 			BundleAmplitudes:   t.BundleAmplitudes,
 			BundleRates:        t.BundleRates,
 		},

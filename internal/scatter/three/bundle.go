@@ -1,7 +1,6 @@
 package three
 
 import (
-	"github.com/umklapp-bte/umklapp/internal/fourier"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/scatter"
@@ -91,15 +90,14 @@ func (in *integrand) taskModes() int { return min(in.Modes.Bands, in.Kernels.Wid
 func (in *integrand) bundleBytes() int64 {
 	s := in.bundleSizes(simd.TetrahedronRecord)
 	vectors := s.records + 3*s.vectors + s.windows + 7*s.processes + s.rows
-	floats := vectors * in.Kernels.Widest.Lanes
+	bytes := 8 * int64(vectors*in.Kernels.Widest.Lanes)
 	if in.coupling != nil {
-		terms := maxLines*len(in.coupling.plane.Along.Functions) + len(in.coupling.plane.Across.Functions)
-		floats += terms * fourier.Pitch(in.taskModes(), in.Kernels.Widest)
+		bytes += in.coupling.real.CursorBytes(in.taskModes(), in.Kernels.Widest)
 	}
-	return 8 * int64(floats)
+	return bytes
 }
 
-func (in *integrand) newBundle(partners *scatter.Partners, cursor *fourier.Cursor) *bundle {
+func (in *integrand) newBundle(partners *scatter.Partners) *bundle {
 	kernels, bands := in.Kernels.Widest, partners.Bands
 	vectors := func(n int) []float64 { return memory.Floats(n * kernels.Lanes) }
 	size := in.bundleSizes(partners.RecordSize)
@@ -135,7 +133,7 @@ func (in *integrand) newBundle(partners *scatter.Partners, cursor *fourier.Curso
 		b.room = memory.Floats(simd.TetrahedronRoom(size.processes, kernels.Lanes))
 	}
 	if in.coupling != nil {
-		b.series = in.newLineSeries(cursor, partners.Grid.Size[0])
+		b.series = in.newLineSeries(partners.Grid.Size[0])
 	}
 	return b
 }
@@ -150,7 +148,8 @@ func (b *bundle) totalsSize() int {
 }
 
 // begin starts a task, whose modes scatter where their frequencies are not NaN. allowed lists those, and is not empty.
-func (b *bundle) begin(task *scatter.Task, frequencies, allowed []float64) {
+// tiles are those of the Fourier series.
+func (b *bundle) begin(task *scatter.Task, frequencies, allowed, tiles []float64) {
 	b.task, b.frequencies = task, frequencies
 	b.count = 0
 	b.low, b.high = allowed[0], allowed[len(allowed)-1]
@@ -159,7 +158,7 @@ func (b *bundle) begin(task *scatter.Task, frequencies, allowed []float64) {
 	}
 	clear(b.totals)
 	if b.series != nil {
-		b.series.begin(len(task.Energy))
+		b.series.begin(task, tiles)
 	}
 }
 

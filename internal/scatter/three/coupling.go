@@ -15,7 +15,7 @@ import (
 // holds the tile [β][γ] of the second atom b and the third atom c.
 type coupling struct {
 	series  *fourier.Series
-	plane   *fourier.RealPlane // its last two axes, for bundles; nil in a large cell
+	real    *fourier.RealSeries // the same, for bundles; nil in a large cell
 	sources []source
 	blocks  [][27]float64 // Φ_αβγ (m m′ m″)^(−½)
 	counts  []int32       // terms for each tile
@@ -100,7 +100,7 @@ func newCoupling(modes *phonon.Modes, triplets []crystal.Triplet, free bool) *co
 		c.series, tileOf = fourier.New(modes.Grid.Size, len(atoms)*len(atoms), keys)
 	}
 	if modes.Bands <= maxBundledBands {
-		c.plane = c.series.RealPlane()
+		c.real = c.series.Real()
 	}
 	c.counts, c.terms = fourier.Gather(c.series.Tiles, tileOf, terms)
 	c.findMirrored(keys, tileOf, twinOf)

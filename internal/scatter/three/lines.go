@@ -3,6 +3,7 @@ package three
 import (
 	"github.com/umklapp-bte/umklapp/internal/fourier"
 	"github.com/umklapp-bte/umklapp/internal/memory"
+	"github.com/umklapp-bte/umklapp/internal/scatter"
 	"github.com/umklapp-bte/umklapp/internal/simd"
 )
 
@@ -15,26 +16,25 @@ type lineSeries struct {
 	points  int           // of a line
 
 	lines  [][3]int           // a point on each line of the bundle
+	groups int                // that those belong to
 	lineOf [simd.MaxLanes]int // of each lane
 	along  [simd.MaxLanes]int // k₁ of each lane
 
-	sum    simd.LineSeries // its Terms are [place][term][mode]
-	newest int             // the place that was filled last,
-	held   [3]int          // and a point on its line
+	sum    simd.LineSeries
 	places [maxLines]int
 	rows   [simd.MaxLanes]int // of the basis
 }
 
-func (in *integrand) newLineSeries(cursor *fourier.Cursor, points int) *lineSeries {
-	line, kernels := &in.coupling.plane.Along, in.Kernels.Widest
-	size := len(line.Functions) * fourier.Pitch(in.taskModes(), kernels)
+func (in *integrand) newLineSeries(points int) *lineSeries {
+	line, kernels := &in.coupling.real.Axes[0], in.Kernels.Widest
+	cursor := in.coupling.real.NewLineCursor(in.taskModes(), kernels)
 	return &lineSeries{
 		RealAxis: line,
-		cursor:   in.coupling.plane.NewLineCursor(cursor, in.taskModes(), kernels),
+		cursor:   cursor,
 		kernels:  kernels,
 		points:   points,
 		sum: simd.LineSeries{
-			Terms:  memory.Floats(maxLines*size + 18*simd.MaxLanes),
+			Terms:  cursor.Lines,
 			Basis:  memory.Floats(maxLines * line.Stride * kernels.Lanes),
 			Counts: line.Counts, Functions: line.Functions, Stride: line.Stride,
 			Sum:       memory.Floats(18 * len(line.Counts) * kernels.Lanes),
@@ -43,21 +43,23 @@ func (in *integrand) newLineSeries(cursor *fourier.Cursor, points int) *lineSeri
 	}
 }
 
-// begin follows the cursor's start, with so many modes in its lanes.
-func (s *lineSeries) begin(modes int) {
-	s.cursor.Start(modes)
+// begin starts a task, which has the given tiles.
+func (s *lineSeries) begin(task *scatter.Task, tiles []float64) {
+	s.cursor.Start(task.Kernels, tiles, len(task.Energy))
 	s.sum.Pitch = s.cursor.Pitch
-	s.held = [3]int{-1, -1, -1}
 }
 
 // place puts the point k in a lane, which starts a new bundle if it is 0.
 // It reports false if the bundle would then lie on too many lines.
 func (s *lineSeries) place(lane int, k [3]int) bool {
 	if lane == 0 {
-		s.lines = s.lines[:0]
+		s.lines, s.groups = s.lines[:0], 0
 	}
 	if last := len(s.lines) - 1; last < 0 || s.lines[last][1] != k[1] || s.lines[last][2] != k[2] {
-		if len(s.lines) == maxLines {
+		if last < 0 || fourier.GroupOf(s.lines[last]) != fourier.GroupOf(k) {
+			s.groups++
+		}
+		if len(s.lines) == maxLines || s.groups > fourier.HeldGroups {
 			return false
 		}
 		s.lines = append(s.lines, [3]int{0, k[1], k[2]})
@@ -76,14 +78,8 @@ func (s *lineSeries) extend(first, end int) {
 
 // prepare returns the series with the terms of the bundle's lines, and the basis at its first count points.
 func (s *lineSeries) prepare(count int) *simd.LineSeries {
-	size := len(s.Functions) * s.cursor.Pitch
 	for line, k := range s.lines {
-		if k != s.held {
-			s.held = k
-			s.newest = (s.newest + 1) % maxLines
-			s.cursor.Terms(s.sum.Terms[s.newest*size:], k)
-		}
-		s.places[line] = s.newest * size
+		s.places[line] = s.cursor.Line(k)
 		for lane := range s.rows {
 			s.rows[lane] = s.points // the row of zeros
 			if lane < count && s.lineOf[lane] == line {

@@ -17,8 +17,8 @@ type adder struct {
 	*integrand
 	partners *scatter.Partners
 	task     *scatter.Task
-	group    []int   // the rotations under which one pair stands for its images
-	bundle   *bundle // takes the pairs of a small cell; nil for a large one
+	group    [][]int32 // the images of the points, by the rotations under which one pair stands for its own
+	bundle   *bundle   // takes the pairs of a small cell; nil for a large one
 
 	frequencies [simd.MaxLanes]float64 // NaN in the lanes that do not scatter
 	list        []simd.Process
@@ -52,13 +52,15 @@ func (in *integrand) newAdder(partners *scatter.Partners) *adder {
 	lanes := in.Kernels.For(bands).Lanes
 	a := &adder{integrand: in, partners: partners, projected: memory.Floats(2 * lanes * bands * bands)}
 	if in.coupling != nil {
-		a.cursor = in.coupling.series.NewSweep(lanes)
 		a.sources = memory.Floats(6 * lanes * len(in.coupling.sources))
 		a.tiles = memory.Floats(18 * lanes * in.coupling.series.Tiles)
 	}
 	if in.bundled() && partners.Grid.Size[0] >= maxLines {
-		a.bundle = in.newBundle(partners, a.cursor)
+		a.bundle = in.newBundle(partners)
 		return a
+	}
+	if in.coupling != nil {
+		a.cursor = in.coupling.series.NewSweep(lanes)
 	}
 	longest := scatter.ListLength + simd.Channels*bands*bands
 	a.list = make([]simd.Process, 0, longest)
@@ -85,14 +87,16 @@ func (a *adder) add(ctx context.Context, task *scatter.Task) (share float64) {
 	q := grid.Coordinates(task.Point)
 	a.group = nil
 	if task.Symmetric && a.symmetry != nil {
-		a.group = a.symmetry.littleGroup(task.Point)
+		a.group = a.symmetry.imagesUnder(task.Point)
 	}
 	if a.coupling != nil {
 		a.contract(q)
 	}
 	if a.bundle != nil {
-		a.bundle.begin(task, a.frequencies[:len(task.Energy)], allowed)
+		a.bundle.begin(task, a.frequencies[:len(task.Energy)], allowed, a.tiles)
 		defer a.bundle.end()
+	} else if a.coupling != nil {
+		a.cursor.Start(task.Kernels, a.tiles)
 	}
 	pairs, share := 0, 1.0
 	for line := range grid.Size[1] * grid.Size[2] {
@@ -135,7 +139,7 @@ func otherLine(grid *crystal.Grid, q [3]int, line int) int {
 	return grid.Index([3]int{0, q[1] - line%grid.Size[1], q[2] - line/grid.Size[1]})
 }
 
-// contract starts the Fourier series with the tiles Σ Φ_αβγ e_α e^(−iq·R″).
+// contract gives the Fourier series its tiles, Σ Φ_αβγ e_α e^(−iq·R″).
 func (a *adder) contract(q [3]int) {
 	kernels := a.task.Kernels
 	lanes := kernels.Lanes
@@ -158,7 +162,6 @@ func (a *adder) contract(q [3]int) {
 	}
 	kernels.Contract(a.tiles, a.sources, a.coupling.ownCounts, a.coupling.ownTerms, a.coupling.blocks)
 	a.coupling.fillMirrored(kernels, a.tiles, a.projected, &a.phases)
-	a.cursor.Start(kernels, a.tiles)
 }
 
 // addPair lists the processes that two points allow, and computes the amplitudes of those alone.

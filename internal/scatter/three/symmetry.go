@@ -2,7 +2,10 @@ package three
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/scatter"
@@ -12,8 +15,9 @@ import (
 // The images have the same |V|² and the same δ, and they add the same to the rows once those are folded by stars.
 type symmetry struct {
 	grid      *crystal.Grid
-	rotations []int  // that the constants and the integration both have
-	regular   []bool // of each star: see scatter.Partners.RegularStars
+	rotations []int     // that the constants and the integration both have
+	regular   []bool    // of each star: see scatter.Partners.RegularStars
+	images    [][]int32 // [rotation][point], for those rotations
 }
 
 // leastSaving is the share of the tasks that must have a little group, for the tests of the symmetry to pay.
@@ -31,6 +35,13 @@ func (in *integrand) newSymmetry(partners *scatter.Partners) *symmetry {
 	s.regular = partners.RegularStars()
 	if !s.pays() || !(s.asymmetry(partners.Cell, in.triplets) <= scatter.SymmetryTolerance) {
 		return nil
+	}
+	s.images = make([][]int32, len(s.grid.Rotations))
+	for _, r := range s.rotations {
+		s.images[r] = make([]int32, s.grid.Points())
+		for point := range s.images[r] {
+			s.images[r][point] = int32(s.grid.Image(r, point))
+		}
 	}
 	return s
 }
@@ -59,17 +70,25 @@ func (s *symmetry) littleGroup(point int) (group []int) {
 	return group
 }
 
+// imagesUnder returns the image of every point under each rotation of a point's little group.
+func (s *symmetry) imagesUnder(point int) (images [][]int32) {
+	for _, r := range s.littleGroup(point) {
+		images = append(images, s.images[r])
+	}
+	return images
+}
+
 // multiplicity is how many pairs a pair stands for. Of the images of a pair, the one with the lowest point stands for
 // all, and the others for none. Unless ordered, a pair is the same in either order, and one is its lower point.
-func (s *symmetry) multiplicity(group []int, one, two int, ordered bool) float64 {
+func (s *symmetry) multiplicity(group [][]int32, one, two int, ordered bool) float64 {
 	if !s.isRegular(one) || !s.isRegular(two) {
 		return 1
 	}
 	fixing := 1
-	for _, r := range group[1:] {
-		image := s.grid.Image(r, one)
+	for _, images := range group[1:] {
+		image := int(images[one])
 		if !ordered && image >= one {
-			image = min(image, s.grid.Image(r, two))
+			image = min(image, int(images[two]))
 		}
 		switch {
 		case image < one:
@@ -81,7 +100,7 @@ func (s *symmetry) multiplicity(group []int, one, two int, ordered bool) float64
 	return float64(len(group) / fixing)
 }
 
-// asymmetry is the largest relative root-mean-square change of the constants under the generators of the rotations.
+// asymmetry estimates the largest relative root-mean-square change of the constants under the generators of the rotations.
 // It is infinite if a rotation is none of the cell's, with or without time reversal.
 func (s *symmetry) asymmetry(cell *crystal.Cell, triplets []crystal.Triplet) (worst float64) {
 	var operations []crystal.Operation
@@ -102,67 +121,44 @@ func (s *symmetry) asymmetry(cell *crystal.Cell, triplets []crystal.Triplet) (wo
 	if slices.Contains(matched, false) {
 		return math.Inf(1)
 	}
-	blocks := indexBlocks(triplets)
 	for _, operation := range crystal.Generators(operations) {
-		motion := crystal.NewMotion(cell, operation)
-		var block, image crystal.Triplet
-		var change, size float64
-		for i := range triplets {
-			if blocks.followed[i] {
-				continue
-			}
-			block = triplets[i]
-			block.Phi = blocks.sum(int32(i + 1))
-			motion.Apply(image.Parts(), block.Parts())
-			there := blocks.sum(blocks.last[keyOf(&image)])
-			for x, phi := range &image.Phi {
-				change += (phi - there[x]) * (phi - there[x])
-				size += phi * phi
-			}
-		}
-		worst = max(worst, math.Sqrt(change/size))
+		worst = max(worst, changeUnder(crystal.NewMotion(cell, operation), triplets))
 	}
 	return worst
 }
 
-// blockKey is a block's three atoms and two cells.
-type blockKey [9]int32
-
-func keyOf(t *crystal.Triplet) (key blockKey) {
-	for i, atom := range t.Atoms {
-		key[i], key[3+i], key[6+i] = int32(atom), int32(t.Cells[0][i]), int32(t.Cells[1][i])
+// changeUnder compares a random projection of the constants with the same of their images. Each block takes a random
+// tensor, times a random factor that belongs to its atoms. The difference is then about the norm of the change, and no
+// block has to be looked up or turned.
+func changeUnder(motion crystal.Motion, triplets []crystal.Triplet) float64 {
+	var probe, turned, image crystal.Triplet
+	random := rand.New(rand.NewPCG(1, 2))
+	for x := range probe.Phi {
+		probe.Phi[x] = random.NormFloat64()
 	}
-	return key
-}
-
-// blockIndex finds the blocks that couple the same atoms, without a copy of them. It counts them from 1.
-type blockIndex struct {
-	triplets []crystal.Triplet
-	last     map[blockKey]int32
-	previous []int32 // of each block: the one before it with its key, or 0
-	followed []bool  // of each block: a later one has its key
-}
-
-func indexBlocks(triplets []crystal.Triplet) *blockIndex {
-	count := len(triplets)
-	b := &blockIndex{triplets, make(map[blockKey]int32, count), make([]int32, count), make([]bool, count)}
+	motion.Apply(turned.Parts(), probe.Parts())
+	var change, size float64
 	for i := range triplets {
-		key := keyOf(&triplets[i])
-		b.previous[i] = b.last[key]
-		b.last[key] = int32(i + 1)
-		if b.previous[i] > 0 {
-			b.followed[b.previous[i]-1] = true
-		}
+		block := &triplets[i]
+		motion.Move(image.Parts(), block.Parts())
+		// The turned probe has the same product with the block's image as the probe has with the block.
+		own, moved := floats.Dot(turned.Phi[:], block.Phi[:]), floats.Dot(probe.Phi[:], block.Phi[:])
+		change += own*factorOf(block) - moved*factorOf(&image)
+		size += own * own
 	}
-	return b
+	if size == 0 {
+		return 0
+	}
+	return math.Abs(change) / math.Sqrt(size)
 }
 
-// sum adds up a block and those before it with its key.
-func (b *blockIndex) sum(last int32) (phi [27]float64) {
-	for n := last; n > 0; n = b.previous[n-1] {
-		for x, part := range &b.triplets[n-1].Phi {
-			phi[x] += part
-		}
+// factorOf is a number between −√3 and √3 that seems random, and depends only on the atoms that a block couples.
+func factorOf(t *crystal.Triplet) float64 {
+	var random rand.PCG
+	code := uint64(0)
+	for i, atom := range t.Atoms {
+		random.Seed(code+uint64(atom), uint64(t.Cells[0][i])<<32+uint64(t.Cells[1][i]))
+		code = random.Uint64()
 	}
-	return phi
+	return math.Sqrt(3) * float64(int64(code)) / math.MaxInt64
 }

@@ -137,8 +137,8 @@ func (in *integrand) onMesh(mesh *phonon.Mesh) *integrand {
 	}
 	moved, coupling := *in, *in.free()
 	coupling.series = coupling.series.On(mesh.Origin, mesh.Divisions, mesh.Size)
-	if coupling.plane != nil {
-		coupling.plane = coupling.plane.On(mesh.Origin, mesh.Divisions, mesh.Size)
+	if coupling.real != nil {
+		coupling.real = coupling.real.On(mesh.Origin, mesh.Divisions, mesh.Size)
 	}
 	moved.coupling, moved.zone = &coupling, nil
 	return &moved

@@ -12,36 +12,65 @@ const (
 	markSignOne = 1
 	markMirror  = 3
 
-	planeVectors = 7
+	axisPoints  = 3
+	axisVectors = 3
 )
 
-func (p portable) planeSum() {
-	p.procedure("planeSum", "out, terms, basis []float64, counts, functions []int32, pitch int", func() {
-		sums, factor := p.take(planeVectors), p.one()
+// axisSums fetches its terms and its sums early, since a long series outgrows the caches.
+func (p portable) axisSums() {
+	const termsAhead, sumsAhead = 12288, 24 // in bytes, and in vectors
+	p.procedure("axisSums", "out, terms, basis []float64, counts, functions []int32, stride, pitch int", func() {
+		sums, values, factor := p.take(axisPoints*axisVectors), p.take(axisVectors), p.one()
 		out, terms, functions := p.pointer("out"), p.pointer("terms"), p.pointer("functions")
-		basis, pitch := p.pointer("basis"), p.scale(p.integer("pitch"), 8)
+		pitch, stride := p.scale(p.integer("pitch"), 8), p.scale(p.integer("stride"), 8)
+		addTerm := func(term, index word) {
+			for x, value := range values {
+				p.set(value, p.at(term, x))
+			}
+			for line := 0; line < axisVectors*p.bytes(); line += 64 {
+				p.prefetch(address{term, termsAhead + line})
+			}
+			basis := p.offset(p.pointer("basis"), p.loadWord(address{index, 0}, 4), 8)
+			for k := range axisPoints {
+				if k > 0 {
+					p.increase(basis, stride)
+				}
+				p.set(factor, single{basis, 0})
+				for x, value := range values {
+					p.compute(plusProduct, sums[k*axisVectors+x], factor, value)
+				}
+			}
+		}
+		store := func() {
+			to, apart := p.duplicate(out), p.scale(p.length("counts"), pitch)
+			for i, sum := range sums {
+				if i > 0 && i%axisVectors == 0 {
+					p.increase(to, apart)
+				}
+				p.put(p.at(to, i%axisVectors), sum)
+				p.prefetch(p.at(to, i%axisVectors+sumsAhead))
+			}
+		}
 		p.over("counts", 4, func(count word) {
-			left, first := p.duplicate(pitch), p.duplicate(terms)
+			left := p.duplicate(pitch)
 			p.loop(left, func() {
 				p.clear(sums...)
-				term, index := p.duplicate(first), p.duplicate(functions)
-				p.loop(p.loadWord(address{count, 0}, 4), func() {
-					p.set(factor, single{p.offset(basis, p.loadWord(address{index, 0}, 4), 8), 0})
-					for x, sum := range sums {
-						p.compute(plusProduct, sum, factor, p.at(term, x))
-					}
-					p.increase(term, pitch)
-					p.increase(index, 4)
+				p.scope(func() {
+					term, index := p.duplicate(terms), p.duplicate(functions)
+					p.loop(p.loadWord(address{count, 0}, 4), func() {
+						addTerm(term, index)
+						p.increase(term, pitch)
+						p.increase(index, 4)
+					})
 				})
-				for x, sum := range sums {
-					p.put(p.at(out, x), sum)
-				}
-				p.increase(out, planeVectors*p.bytes())
-				p.increase(first, planeVectors*p.bytes())
-				p.increase(left, 1-planeVectors*p.bytes())
+				store()
+				p.increase(out, axisVectors*p.bytes())
+				p.increase(terms, axisVectors*p.bytes())
+				p.increase(left, 1-axisVectors*p.bytes())
 			})
-			p.scope(func() { p.increase(terms, p.scale(p.loadWord(address{count, 0}, 4), pitch)) })
-			p.scope(func() { p.increase(functions, p.scale(p.loadWord(address{count, 0}, 4), 4)) })
+			p.decrease(terms, pitch)
+			p.increase(terms, p.scale(p.loadWord(address{count, 0}, 4), pitch))
+			p.increase(functions, p.scale(p.loadWord(address{count, 0}, 4), 4))
 		})
 	})
 }

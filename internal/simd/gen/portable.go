@@ -147,7 +147,7 @@ func (p portable) emit() {
 	p.selectInWindows()
 	p.bundleGaussians()
 	p.bundleTetrahedra()
-	p.planeSum()
+	p.axisSums()
 	p.bundleAmplitudes()
 	p.bundleRates()
 	p.tetrahedra()
