@@ -16,29 +16,25 @@ type Tally struct {
 	Fixups  float64    // how many directions had an outflow clamped
 }
 
-// How many numbers a Cell and a Tally hold.
-const (
-	CellNumbers  = 6
-	TallyNumbers = 8
-)
-
-// The vectors of a beam, which describes one direction. Each has the same number in all its lanes.
-const (
-	BeamCoupling = 0  // 2|Ω_d|/Δ_d, one vector for each axis
-	BeamCosine   = 3  // Ω_d
-	BeamCurrent  = 6  // w Ω_d, with w ≥ 0
-	BeamWeight   = 9  // w
-	BeamLosses   = 10 // the sum of the three couplings
-	BeamVectors  = 11
-)
+// Beam is a direction Ω of any octant.
+type Beam struct {
+	Couplings [3]float64 // 2|Ω_d|/Δ_d
+	Losses    float64    // their sum
+	Weight    float64
+}
 
 // Rows is a row of cells along x in each lane, for SweepRows. They are not empty. Each lane's row lies one further
 // downwind along y than that of the lane before, and one plane behind it, so that none needs another's outflow.
 type Rows struct {
-	Cells    []float64  // [cell][number of a Cell][lane]
-	Tallies  []float64  // [cell][number of a Tally][lane]
-	Beams    []float64  // [direction][BeamVectors][lane], all of one octant
-	Inverses [3]float64 // ±2/Δ_d, so that a coupling is this times the cosine
+	Cells   []Cell // with one more after the last row
+	Tallies []Tally
+	Starts  [MaxLanes]int // of each lane's row among those; no two overlap
+	Length  int
+	Fresh   bool // the tallies count as 0
+
+	Beams  []Beam
+	Signs  [3]int     // of the octant's cosines: +1 or −1
+	Widths [3]float64 // Δ_d
 
 	// The values on the faces, which go in as inflows and come out as outflows.
 	X    []float64 // [direction][lane]
@@ -47,9 +43,7 @@ type Rows struct {
 	Entering, Leaving []float64 // [cell][direction]
 	Last              int
 
-	Length, Directions int
-	Step               int // +1 or −1: the way along x
-	Fixups             int // the bits of the lanes that get fixups; the others may get them too
+	Fixups int // the bits of the lanes that get fixups; the others may get them too
 
 	// A hint, which changes no result. At the n-th cell, what lies n·AheadStep + l·AheadLane bytes from Ahead is
 	// fetched into the cache for each lane l. It need not exist.
@@ -62,17 +56,19 @@ func (t twin) SweepRows(r *Rows) {
 	lanes := int(t)
 	for n := range r.Length {
 		i := n
-		if r.Step < 0 {
+		if r.Signs[0] < 0 {
 			i = r.Length - 1 - n
 		}
-		for direction := range r.Directions {
-			at := i*r.Directions + direction
+		for l := 0; r.Fresh && l < lanes; l++ {
+			r.Tallies[r.Starts[l]+i] = Tally{}
+		}
+		for direction := range r.Beams {
+			at := i*len(r.Beams) + direction
 			y := r.Y[at*lanes:][:lanes]
 			y[0] = r.Entering[at]
-			for l := range lanes {
-				t.sweepCell(r.Cells[i*CellNumbers*lanes+l:], r.Tallies[i*TallyNumbers*lanes+l:],
-					r.Beams[direction*BeamVectors*lanes+l:],
-					[3]*float64{&r.X[direction*lanes+l], &y[l], &r.Z[at*lanes+l]}, r.Fixups>>l&1 == 1)
+			for l, start := range r.Starts[:lanes] {
+				faces := [3]*float64{&r.X[direction*lanes+l], &y[l], &r.Z[at*lanes+l]}
+				r.sweepCell(&r.Cells[start+i], &r.Tallies[start+i], &r.Beams[direction], &faces, r.Fixups>>l&1 == 1)
 			}
 			r.Leaving[at] = y[r.Last]
 			copy(y[1:], y)
@@ -81,33 +77,32 @@ func (t twin) SweepRows(r *Rows) {
 	}
 }
 
-// sweepCell solves one direction in one cell, whose numbers lie a vector apart.
-func (t twin) sweepCell(cell, tally, beam []float64, faces [3]*float64, fixup bool) {
-	const total, fixed, isotropic, linear, flux, current, face, fixups = 0, 1, 2, 3, 0, 1, 4, 7
-	lanes := int(t)
-	var c, in, out [3]float64
-	source := cell[fixed*lanes] + cell[isotropic*lanes]
+// sweepCell solves one direction in one cell.
+func (r *Rows) sweepCell(cell *Cell, tally *Tally, beam *Beam, faces *[3]*float64, fixup bool) {
+	var cosines, in, out [3]float64
+	c, source := &beam.Couplings, cell.Fixed+cell.Isotropic
 	for d := range 3 {
-		source += beam[(BeamCosine+d)*lanes] * cell[(linear+d)*lanes]
-		c[d], in[d] = beam[(BeamCoupling+d)*lanes], *faces[d]
+		cosines[d] = float64(r.Signs[d]) * c[d] * r.Widths[d] / 2
+		source += cosines[d] * cell.Linear[d]
+		in[d] = *faces[d]
 	}
-	psi := (source + c[2]*in[2] + c[1]*in[1] + c[0]*in[0]) / (cell[total*lanes] + beam[BeamLosses*lanes])
+	psi := (source + c[2]*in[2] + c[1]*in[1] + c[0]*in[0]) / (cell.Total + beam.Losses)
 	for d := range 3 {
 		out[d] = 2*psi - in[d]
 	}
 	if fixup && min(out[0], out[1], out[2]) < 0 {
-		psi, out = clamp(source, cell[total*lanes], c, in, out)
-		tally[fixups*lanes]++
+		psi, out = clamp(source, cell.Total, *c, in, out)
+		tally.Fixups++
 	}
-	tally[flux*lanes] += beam[BeamWeight*lanes] * psi
+	tally.Flux += beam.Weight * psi
 	for d := range 3 {
-		weight, lower := beam[(BeamCurrent+d)*lanes], in[d]
-		if weight < 0 {
+		lower := in[d]
+		if r.Signs[d] < 0 {
 			lower = out[d]
 		}
 		*faces[d] = out[d]
-		tally[(current+d)*lanes] += weight * psi
-		tally[(face+d)*lanes] += weight * lower
+		tally.Current[d] += beam.Weight * cosines[d] * psi
+		tally.Face[d] += beam.Weight * cosines[d] * lower
 	}
 }
 

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/umklapp-bte/umklapp/internal/linalg"
@@ -15,7 +14,7 @@ import (
 type cores struct {
 	*Engine
 	kernels *simd.Kernels
-	beams   [octants][]float64
+	beams   []simd.Beam
 	nothing []float64 // the inflows of a row in the dark
 	workers []*worker
 }
@@ -23,13 +22,13 @@ type cores struct {
 // worker is one thread's rows in the lanes.
 type worker struct {
 	*cores
-	cells, tallies, x []float64
-	y, z              [2][]float64 // of each octant of the pass
-	discard           []float64    // takes the outflows of a spare row
-	spareRow          int          // the first of its own among the engine's cells and tallies
-	rows              [simd.MaxLanes]int
-	step              Step
-	arguments         simd.Rows
+	x         []float64
+	y, z      [2][]float64 // of each octant of the pass
+	discard   []float64    // takes the outflows of a spare row
+	spareRow  int          // the first of its own among the engine's cells and tallies
+	rows      [simd.MaxLanes]int
+	step      Step
+	arguments simd.Rows
 
 	// The task in hand. Its rows and planes are counted downwind.
 	first         octant
@@ -42,15 +41,15 @@ func spareCells(box Box, threads int) int { return threads*simd.MaxLanes*box.Siz
 
 // workerNumbers bounds the size of a worker's arrays.
 func workerNumbers(length, ordinates int) int {
-	return (length + 1) * (simd.CellNumbers + simd.TallyNumbers + 5*ordinates) * simd.MaxLanes
+	return (length + 1) * 5 * ordinates * simd.MaxLanes
 }
 
 func newCores(e *Engine, kernels *simd.Kernels, threads int) *cores {
 	nx, lanes := e.Size[0], kernels.Lanes
 	faces := nx * len(e.ordinates)
 	c := &cores{Engine: e, kernels: kernels, nothing: make([]float64, faces)}
-	for o := range octant(octants) {
-		c.beams[o] = c.packBeams(o)
+	for _, ordinate := range e.ordinates {
+		c.beams = append(c.beams, e.beam(ordinate))
 	}
 	spare := e.Cells[len(e.Cells):cap(e.Cells)]
 	for i := range spare {
@@ -59,8 +58,7 @@ func newCores(e *Engine, kernels *simd.Kernels, threads int) *cores {
 	for thread := range min(threads, c.strips()) {
 		w := &worker{
 			cores: c, spareRow: e.faces(0) + thread*lanes, discard: make([]float64, faces),
-			cells:   memory.Floats((nx + 1) * simd.CellNumbers * lanes),
-			tallies: memory.Floats(nx * simd.TallyNumbers * lanes), x: memory.Floats(len(e.ordinates) * lanes),
+			x: memory.Floats(len(e.ordinates) * lanes),
 		}
 		for n := range e.together {
 			w.y[n], w.z[n] = memory.Floats(faces*lanes), memory.Floats(faces*lanes)
@@ -72,22 +70,13 @@ func newCores(e *Engine, kernels *simd.Kernels, threads int) *cores {
 
 func (c *cores) strips() int { return linalg.CeilDiv(c.Size[1], c.kernels.Lanes) }
 
-// packBeams lays out an octant for simd's SweepRows.
-func (c *cores) packBeams(o octant) []float64 {
-	beams := memory.Floats(len(c.ordinates) * simd.BeamVectors * c.kernels.Lanes)[:0]
-	for _, ordinate := range c.ordinates {
-		beam := [simd.BeamVectors]float64{simd.BeamWeight: ordinate.Weight}
-		for d, cosine := range ordinate.Cosines {
-			beam[simd.BeamCoupling+d] = 2 * cosine / c.Widths[d]
-			beam[simd.BeamCosine+d] = float64(o.sign(d)) * cosine
-			beam[simd.BeamCurrent+d] = ordinate.Weight * beam[simd.BeamCosine+d]
-			beam[simd.BeamLosses] += beam[simd.BeamCoupling+d]
-		}
-		for _, number := range beam {
-			beams = append(beams, slices.Repeat([]float64{number}, c.kernels.Lanes)...)
-		}
+func (b Box) beam(ordinate Ordinate) simd.Beam {
+	beam := simd.Beam{Weight: ordinate.Weight}
+	for d, cosine := range ordinate.Cosines {
+		beam.Couplings[d] = 2 * cosine / b.Widths[d]
+		beam.Losses += beam.Couplings[d]
 	}
-	return beams
+	return beam
 }
 
 func (*cores) load() error      { return nil }
@@ -129,7 +118,7 @@ func (c *cores) sweepPlanes(first octant, planes span, fixup bool) {
 }
 
 // advance takes the pass through a row in each lane, of which the first lies in the plane lead.
-// The first pass clears the tallies and the last one scatters, while they are in the cache.
+// The last pass scatters, while the tallies are in the cache.
 func (w *worker) advance(lead int) {
 	nx, ny, o, lanes := w.Size[0], w.Size[1], w.first, w.kernels.Lanes
 	live := span{max(0, lead-w.planes.to+1), min(w.strip.to-w.strip.from, lead-w.planes.from+1)}
@@ -139,17 +128,9 @@ func (w *worker) advance(lead int) {
 			w.rows[l] = o.along(1, w.strip.from+l, ny) + ny*o.along(2, lead-l, w.Size[2])
 		}
 	}
-	cells, tallies := nx*simd.CellNumbers, nx*simd.TallyNumbers
-	w.kernels.ToLanes(w.cells, numbers(w.Cells), w.rows[:], cells, max(cells, lanes), 0)
-	if o == 0 {
-		clear(w.tallies)
-	} else {
-		w.kernels.ToLanes(w.tallies, numbers(w.Tallies), w.rows[:], tallies, tallies, 0)
-	}
 	for n := range w.together {
 		w.sweepOctant(n, lead, live)
 	}
-	w.kernels.FromLanes(numbers(w.Tallies), w.tallies, w.rows[:], tallies, tallies, 0, false)
 	for l := live.from; l < live.to && o+w.together == octants; l++ {
 		first := w.rows[l] * nx
 		w.step.merge(scatter(w.Cells[first:][:nx], w.Tallies[first:][:nx], w.Scattering[first:][:nx]))
@@ -166,11 +147,12 @@ func (w *worker) sweepOctant(n octant, lead int, live span) {
 
 	r := &w.arguments
 	*r = simd.Rows{
-		Cells: w.cells, Tallies: w.tallies, Beams: w.beams[o], X: w.x, Y: w.y[n], Z: w.z[n],
-		Entering: w.nothing, Leaving: w.discard, Last: last, Length: w.Size[0], Directions: directions, Step: o.sign(0),
+		Cells: w.Cells[:cap(w.Cells)], Tallies: w.Tallies[:cap(w.Tallies)], Length: w.Size[0], Fresh: o == 0,
+		Beams: w.beams, Signs: [3]int{o.sign(0), o.sign(1), o.sign(2)}, Widths: w.Widths,
+		X: w.x, Y: w.y[n], Z: w.z[n], Entering: w.nothing, Leaving: w.discard, Last: last,
 	}
-	for d, width := range w.Widths {
-		r.Inverses[d] = float64(2*o.sign(d)) / width
+	for l, row := range w.rows {
+		r.Starts[l] = row * r.Length
 	}
 	if w.fixup {
 		r.Fixups = 1<<live.to - 1<<live.from
@@ -207,9 +189,9 @@ func (w *worker) sweepOctant(n octant, lead int, live span) {
 func (w *worker) lookAhead(n octant, lane int) {
 	r, nx, nextPlane := &w.arguments, w.Size[0], w.first.sign(2)*w.Size[1]
 	next := min(max(w.rows[lane]+nextPlane, 0), w.faces(0)-1) * nx
-	r.Ahead, r.AheadStep = unsafe.Pointer(&w.Tallies[next]), 8*simd.TallyNumbers
+	r.Ahead, r.AheadStep = unsafe.Pointer(&w.Tallies[next]), int(unsafe.Sizeof(Tally{}))
 	if n > 0 {
-		r.Ahead, r.AheadStep = unsafe.Pointer(&w.Cells[next]), 8*simd.CellNumbers
+		r.Ahead, r.AheadStep = unsafe.Pointer(&w.Cells[next]), int(unsafe.Sizeof(Cell{}))
 	}
 	r.AheadLane = (w.first.sign(1) - nextPlane) * nx * r.AheadStep
 }

@@ -52,12 +52,14 @@ func (e *Engine) Iterate(ctx context.Context, fixup func(n int) bool, done func(
 // scatter renews the sources of some cells.
 func scatter(cells []Cell, tallies []Tally, scattering []Scattering) Step {
 	var change, fixups float64
+	tallies, scattering = tallies[:len(cells)], scattering[:len(cells)]
 	for i := range cells {
 		cell := &cells[i]
 		tally := &tallies[i]
 		s := &scattering[i]
-		if moved := math.Abs(tally.Flux - s.flux); moved > change*math.Abs(tally.Flux) && tally.Flux != 0 {
-			change = moved / math.Abs(tally.Flux)
+		// Few cells pass the first test, which spares the others a division.
+		if moved, bound := tally.Flux-s.flux, change*tally.Flux; (moved > bound || moved+bound < 0) && tally.Flux != 0 {
+			change = max(change, math.Abs(moved/tally.Flux))
 		}
 		s.flux = tally.Flux
 		fixups += tally.Fixups

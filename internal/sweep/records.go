@@ -14,8 +14,3 @@ func records[T record](n, spare int) []T {
 	floats := memory.Floats((n + spare) * int(unsafe.Sizeof(*new(T))) / 8)
 	return unsafe.Slice((*T)(unsafe.Pointer(&floats[0])), n+spare)[:n]
 }
-
-// numbers returns the memory of records, with that of the spare ones.
-func numbers[T record](records []T) []float64 {
-	return unsafe.Slice((*float64)(unsafe.Pointer(&records[0])), cap(records)*int(unsafe.Sizeof(records[0]))/8)
-}

@@ -43,6 +43,7 @@ type Engine struct {
 	// fronts is the faces that the wave has reached in each line of cells: [axis][quadrant][line][ordinate], with the
 	// lines in the order of their cells. The octant that goes up an axis starts where its mirror image has ended.
 	fronts   []float64
+	starts   [4]int // of each axis among the fronts, and their end
 	together octant // how many octants make a pass, which goes through the rows once
 	columns  Columns
 	backend  backend
@@ -74,7 +75,10 @@ func New(box Box, ordinates []Ordinate, columns Columns, hardware Hardware) (*En
 	e.Cells = records[Cell](box.cells(), spareCells(box, hardware.Threads))
 	e.Tallies = records[Tally](box.cells(), spareCells(box, hardware.Threads))
 	e.Scattering = records[Scattering](box.cells(), 0)
-	e.fronts = memory.Floats(e.frontsBefore(3))
+	for axis := range 3 {
+		e.starts[axis+1] = e.starts[axis] + quadrants*box.faces(axis)*len(ordinates)
+	}
+	e.fronts = memory.Floats(e.starts[3])
 	if hardware.Card == nil {
 		e.backend = newCores(e, hardware.Kernels.Widest, hardware.Threads)
 		return e, nil
@@ -95,17 +99,9 @@ func Bytes(box Box, ordinates, threads int) float64 {
 // Close frees the card, if there is one.
 func (e *Engine) Close() { e.backend.close() }
 
-// frontsBefore is where the fronts of an axis start.
-func (e *Engine) frontsBefore(axis int) (start int) {
-	for d := range axis {
-		start += quadrants * e.faces(d) * len(e.ordinates)
-	}
-	return start
-}
-
 // front is where an octant's front along an axis starts.
 func (e *Engine) front(o octant, axis int) int {
-	return e.frontsBefore(axis) + o.quadrant(axis)*e.faces(axis)*len(e.ordinates)
+	return e.starts[axis] + o.quadrant(axis)*(e.starts[axis+1]-e.starts[axis])/quadrants
 }
 
 // dark reports whether nothing enters the box along an axis. Otherwise the front holds the inflow.
@@ -117,7 +113,7 @@ func (e *Engine) dark(o octant, axis int) bool {
 // Outflows returns Σ w Ω_d ψ of the last sweep for each face at the high end of an axis, where nothing enters.
 func (e *Engine) Outflows(axis int) []float64 {
 	currents, n := make([]float64, e.faces(axis)), len(e.ordinates)
-	for i, psi := range e.fronts[e.frontsBefore(axis):e.frontsBefore(axis+1)] {
+	for i, psi := range e.fronts[e.starts[axis]:e.starts[axis+1]] {
 		ordinate := &e.ordinates[i%n]
 		currents[i/n%len(currents)] += ordinate.Weight * ordinate.Cosines[axis] * psi
 	}

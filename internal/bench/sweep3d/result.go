@@ -42,10 +42,10 @@ func (c *column) balance(world *mpi.World, r *Result) error {
 	if c.Print {
 		moments = make([]float64, 4*c.Cells[0]*c.Cells[1])
 	}
-	for cell, tally := range e.Tallies {
+	for cell, at := range c.positions {
+		tally := &e.Tallies[cell]
 		totals[0] += e.Cells[cell].Fixed
 		totals[1] += (sigmaTotal - sigmaZeroth) * tally.Flux
-		at := c.position(cell)
 		for axis, current := range tally.Face {
 			faceSums[axis] += math.Abs(current)
 			if at[axis] == 0 {

@@ -57,10 +57,10 @@ func Solve(ctx context.Context, deck Deck, machine compute.Machine) (*Result, er
 		return nil, err
 	}
 	defer c.engine.Close()
-	for cell := range c.engine.Cells {
+	for cell, at := range c.positions {
 		c.engine.Scattering[cell] = sweep.Scattering{Zeroth: sigmaZeroth, First: 3 * sigmaFirst * float64(deck.Order)}
 		c.engine.Cells[cell].Total = sigmaTotal
-		if at := c.position(cell); deck.inSource(0, at[0]) && deck.inSource(1, at[1]) && deck.inSource(2, at[2]) {
+		if deck.inSource(0, at[0]) && deck.inSource(1, at[1]) && deck.inSource(2, at[2]) {
 			c.engine.Cells[cell].Fixed = 1
 		}
 	}
@@ -117,8 +117,15 @@ func newColumn(deck *Deck, world *mpi.World, machine compute.Machine) (*column, 
 	return c, err
 }
 
-// position is that of one of the column's cells in the whole box.
-func (c *column) position(cell int) [3]int {
+// positions yields each of the column's cells, with its place in the whole box.
+func (c *column) positions(yield func(cell int, at [3]int) bool) {
 	nx, ny := c.size[0], c.size[1]
-	return [3]int{c.origin[0] + cell%nx, c.origin[1] + cell/nx%ny, cell / (nx * ny)}
+	for row := range ny * c.size[2] {
+		at := [3]int{c.origin[0], c.origin[1] + row%ny, row / ny}
+		for i := range nx {
+			if !yield(i+nx*row, [3]int{at[0] + i, at[1], at[2]}) {
+				return
+			}
+		}
+	}
 }

@@ -1,46 +1,58 @@
 package main
 
 import (
+	"slices"
+
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The vectors of a cell, a tally and a beam.
+// The numbers of a Cell, a Tally and a Beam.
 const (
 	cellTotal     = 0
 	cellFixed     = 1
 	cellIsotropic = 2
 	cellLinear    = 3
-	cellVectors   = 6
+	cellNumbers   = 6
 
 	tallyCurrent = 1
 	tallyFace    = 4
 	tallyFixups  = 7
-	tallyVectors = 8
+	tallyNumbers = 8
 
 	beamCoupling = 0
-	beamCosine   = 3
-	beamCurrent  = 6
-	beamWeight   = 9
-	beamLosses   = 10
-	beamVectors  = 11
+	beamLosses   = 3
+	beamWeight   = 4
+	beamNumbers  = 5
 )
 
-// sweeper holds what the parts of sweepRows share. With AVX2 a cell's numbers stay in memory.
+// sweeper holds what the parts of sweepRows share. With AVX2 the operands that are no registers lie on the stack.
+//
+// To save loads, the kernel works with the couplings c alone: 2ψ = (isotropic + Σ c (linear + in)) × 2/losses,
+// where linear is the cell's times ±Δ/2. The sums lack such factors, and get them when they are added to the tally.
+// Those of the faces are over the inflows; on the way down an axis, the outflows' follows as 2ψ − in.
 type sweeper struct {
 	*emitter
 	rows              gotypes.Component
-	tally, beam       reg.Register
-	faces             []reg.Register
+	beam              reg.Register
+	faces             [3]reg.Register
 	entering, leaving reg.Register
-	seamsAhead        reg.Register // how far ahead, in bytes, the seams are fetched
-	shift             op.Op
-	total, isotropic  op.Op // with the fixed source
-	inverses, linear  [3]op.Op
-	sums, in, out, t  []reg.Register
-	psi               reg.Register
+	direction         int // the one in hand, counted from where those pointers stand
+
+	shift, two       op.Op
+	halfWidths       [3]op.Op
+	falling          [3]op.Op // 1 or 0
+	scales           []op.Op  // the factors of a tally's numbers
+	total, isotropic op.Op    // with the fixed source
+	linear           [3]op.Op
+	fixups           op.Op
+	saved            op.Mem // the sums, during a fixup
+
+	sums, work       []reg.Register // work is the rest:
+	couplings, in, t []reg.Register
+	twice            reg.Register // 2ψ
 }
 
 func (m *sweeper) place(field gotypes.Component) op.Mem {
@@ -51,84 +63,94 @@ func (m *sweeper) place(field gotypes.Component) op.Mem {
 	return resolved.Addr
 }
 
-func (m *sweeper) start(field string) op.Mem { return m.place(m.rows.Field(field).Base()) }
-func (m *sweeper) field(name string) op.Mem  { return m.place(m.rows.Field(name)) }
+func (m *sweeper) start(field string) op.Mem      { return m.place(m.rows.Field(field).Base()) }
+func (m *sweeper) field(name string) op.Mem       { return m.place(m.rows.Field(name)) }
+func (m *sweeper) item(name string, i int) op.Mem { return m.place(m.rows.Field(name).Index(i)) }
 
-// scaled returns a field times a factor.
-func (m *sweeper) scaled(name string, factor int) reg.Register {
-	return times(clone(m.field(name)), factor)
+func (m *sweeper) ofBeam(number int, r reg.Register) {
+	b.VBROADCASTSD(at(m.beam, 8*(beamNumbers*m.direction+number)), r)
 }
 
-// sweepRows has a loop of its own for each octant, which knows the faces that are the lower ones.
 func (e *emitter) sweepRows() {
 	e.kernel("sweepRows", "r *Rows", func() {
-		m := &sweeper{emitter: e, rows: b.Dereference(b.Param("r")), tally: b.GP64(), beam: b.GP64()}
-		m.sums, m.in, m.out, m.t, m.psi = e.vectors(tallyFixups), e.vectors(3), e.vectors(3), e.vectors(2), e.vector()
+		b.Attributes(0) // its frame is too large to go without a check of the stack
+		m := &sweeper{emitter: e, rows: b.Dereference(b.Param("r"))}
+		m.sums, m.work = e.vectors(tallyFixups), e.vectors(9)
+		m.couplings, m.in, m.t, m.twice = m.work[:3], m.work[3:6], m.work[6:8], m.work[8]
 		m.prepare()
-		first := clone(m.field("Step")) // the index of the first cell: 0, or Length − 1 on the way down
+
+		step := clone(m.item("Signs", 0))
+		first := clone(step) // the index of the first cell: 0, or Length − 1 on the way down
 		b.SARQ(op.U8(63), first)
 		b.ANDQ(offsetBy(clone(m.field("Length")), -1, op.U8(1)), first)
-		index, ahead := spill(first), spill(clone(m.field("Ahead")))
-		element := func(field string, bytes int, perDirection bool) reg.Register {
-			r := times(clone(index), bytes)
-			if perDirection {
-				b.IMULQ(m.field("Directions"), r)
-			}
-			b.ADDQ(m.start(field), r)
-			return r
+		cells, tallies := m.walk("Cells", cellNumbers, first, step), m.walk("Tallies", tallyNumbers, first, step)
+		directions := m.place(m.rows.Field("Beams").Len())
+		b.IMULQ(directions, first)
+		b.IMULQ(directions, step)
+		atFirst := func(field string, bytes int) reg.Register {
+			return offsetBy(times(clone(first), bytes), 1, m.start(field))
 		}
-		e.repeat(spill(clone(m.field("Length"))), func() {
+		m.beam = clone(m.start("Beams"))
+		m.faces = [3]reg.Register{clone(m.start("X")), atFirst("Y", e.bytes), atFirst("Z", e.bytes)}
+		m.entering, m.leaving = atFirst("Entering", 8), atFirst("Leaving", 8)
+		seamsAhead := times(clone(step), e.bytes)
+		seamsStep, facesStep := spill(times(clone(step), 8)), spill(times(step, e.bytes))
+		ahead := spill(clone(m.field("Ahead")))
+
+		left := spill(clone(m.field("Length")))
+		m.takeCell(cells)
+		e.repeat(left, func() {
 			m.fetchAhead(ahead)
-			m.takeCell(element("Cells", cellVectors*e.bytes, false))
-			b.MOVQ(element("Tallies", tallyVectors*e.bytes, false), m.tally)
-			e.load(m.tally, 0, m.sums...)
-			b.MOVQ(m.start("Beams"), m.beam)
-			m.faces = []reg.Register{clone(m.start("X")), element("Y", e.bytes, true), element("Z", e.bytes, true)}
-			m.entering, m.leaving = element("Entering", 8, true), element("Leaving", 8, true)
-			for _, seam := range []reg.Register{m.entering, m.leaving} {
-				b.PREFETCHT0(op.Mem{Base: seam, Index: m.seamsAhead, Scale: 1})
+			m.solveCell()
+			for i, seam := range []reg.Register{m.entering, m.leaving} {
+				b.ADDQ(seamsStep, seam)
+				b.ADDQ(facesStep, m.faces[1+i])
+				b.PREFETCHT0(op.Mem{Base: seam, Index: seamsAhead, Scale: 1})
 			}
-			m.inEachOctant(nil)
-			e.store(m.tally, 0, m.sums...)
-			b.ADDQ(clone(m.field("Step")), index)
+			// The next cell comes first, since nothing waits for the tallies.
+			last := e.label()
+			b.CMPQ(left, op.U8(1))
+			b.JE(last)
+			m.takeCell(cells)
+			b.Label(string(last))
+			m.addToTallies(tallies)
 		})
 	})
 }
 
-// prepare sets up what is constant along the rows. With AVX-512, K2 is the first lane, and K3 those with fixups.
-func (m *sweeper) prepare() {
-	m.seamsAhead = m.scaled("Step", m.bytes)
-	b.IMULQ(m.field("Directions"), m.seamsAhead)
-
-	// The halves of the lanes Last, 0, 1…, as VPERMPS counts them.
-	indices, index := b.AllocLocal(m.bytes), m.scaled("Last", 2)
-	for half := range 2 * m.lanes {
-		if half == 2 {
-			b.XORQ(index, index)
-		}
-		b.MOVL(gp(index).As32(), indices.Offset(4*half))
-		b.INCQ(index)
-	}
-	m.shift = m.hold(indices)
-	for d := range m.inverses {
-		place := b.AllocLocal(m.bytes)
-		b.VBROADCASTSD(m.place(m.rows.Field("Inverses").Index(d)), m.psi)
-		b.VMOVUPD(m.psi, place)
-		m.inverses[d] = m.hold(place)
-	}
-	if m.lanes == 8 {
-		b.KMOVB(gp(clone(op.U32(1))).As32(), reg.K2)
-		b.KMOVB(m.field("Fixups"), reg.K3)
-	}
+// walker goes along the records of the lanes' rows.
+type walker struct {
+	starts, step op.Mem // the address of each row, and the bytes from one cell to the next
+	offset       reg.Register
 }
 
-// hold keeps a vector in a register of its own, if there are enough.
-func (m *sweeper) hold(value op.Op) op.Op {
-	if m.lanes == 4 {
-		return value
+func (m *sweeper) walk(field string, numbers int, first, step reg.Register) walker {
+	w := walker{b.AllocLocal(m.bytes), spill(times(clone(step), 8*numbers)), times(clone(first), 8*numbers)}
+	for lane := range m.lanes {
+		start := times(clone(m.item("Starts", lane)), 8*numbers)
+		b.ADDQ(m.start(field), start)
+		b.MOVQ(start, w.starts.Offset(8*lane))
 	}
-	held := m.vector()
-	b.VMOVUPD(value, held)
+	return w
+}
+
+// number addresses one in a lane's present record.
+func (w walker) number(lane, number int) op.Mem {
+	return op.Mem{Base: clone(w.starts.Offset(8 * lane)), Index: w.offset, Scale: 1, Disp: 8 * number}
+}
+
+// room is a vector register, if there are enough, or else a place on the stack.
+func (m *sweeper) room() op.Op {
+	if m.lanes == 4 {
+		return b.AllocLocal(m.bytes)
+	}
+	return m.vector()
+}
+
+// hold gives a vector a room.
+func (m *sweeper) hold(value op.Op) op.Op {
+	held := m.room()
+	b.VMOVUPD(inRegister(value, m.twice), held)
 	return held
 }
 
@@ -141,192 +163,348 @@ func inRegister(value op.Op, scratch reg.Register) reg.Register {
 	return scratch
 }
 
-// inEachOctant branches on the signs that are not yet known, and takes all directions through the cell.
-func (m *sweeper) inEachOctant(falling []bool) {
-	if d := len(falling); d < 3 {
-		sign := clone(m.slot(m.beam, beamCosine+d))
-		b.SHRQ(op.U8(63), sign)
-		m.bothWays(sign, func(falls bool) { m.inEachOctant(append(falling, falls)) })
-		return
+// prepare sets up what is constant along the rows. With AVX-512, K2 is the first lane, and K3 those with fixups.
+func (m *sweeper) prepare() {
+	// The halves of the lanes Last, 0, 1…, as VPERMPS counts them.
+	indices, index := b.AllocLocal(m.bytes), times(clone(m.field("Last")), 2)
+	for half := range 2 * m.lanes {
+		if half == 2 {
+			b.XORQ(index, index)
+		}
+		b.MOVL(gp(index).As32(), indices.Offset(4*half))
+		b.INCQ(index)
 	}
-	negative, solved, done := m.label(), m.label(), m.label()
-	m.repeat(clone(m.field("Directions")), func() {
-		m.inflows()
-		m.diamond()
-		b.CMPQ(m.field("Fixups"), op.U8(0))
-		b.JE(solved)
-		m.testOutflows()
-		b.JNE(negative)
-		b.Label(string(solved))
-		m.passOn()
-		m.addToSums(falling)
-		advance(m.beam, beamVectors*m.bytes)
-	})
-	b.JMP(done)
-	b.Label(string(negative))
-	m.clamp()
-	b.JMP(solved)
-	b.Label(string(done))
+	m.shift = m.hold(indices)
+
+	scales, half, x, y := b.AllocLocal(8*tallyNumbers), m.work[0], m.work[1], m.work[2]
+	scale := func(number int, by reg.Register) { b.VMOVSD(lowest(by), scales.Offset(8*number)) }
+	m.splat(0.5, half)
+	m.splat(2, x)
+	m.two = m.hold(x)
+	scale(0, half)
+	for d := range m.halfWidths {
+		b.VCVTSI2SDQ(m.item("Signs", d), lowest(half), lowest(x))
+		b.VBROADCASTSD(lowest(x), x)
+		b.VFNMADD213PD(half, half, x)
+		m.falling[d] = m.hold(x)
+		b.VBROADCASTSD(m.item("Widths", d), y)
+		b.VMULPD(half, y, y)
+		scale(tallyFace+d, y)
+		b.VADDPD(x, x, x)
+		b.VFNMADD231PD(x, y, y)
+		m.halfWidths[d] = m.hold(y)
+		b.VMULPD(half, y, y)
+		scale(tallyCurrent+d, y)
+		m.linear[d] = m.room()
+	}
+	m.splat(1, x)
+	scale(tallyFixups, x)
+	for first := 0; first < tallyNumbers; first += m.lanes {
+		m.scales = append(m.scales, m.hold(scales.Offset(8*first)))
+	}
+	m.total, m.isotropic, m.fixups = m.room(), m.room(), m.room()
+	m.saved = b.AllocLocal(len(m.sums) * m.bytes)
+	if m.lanes == 8 {
+		b.KMOVB(gp(clone(op.U32(1))).As32(), reg.K2)
+		b.KMOVB(m.field("Fixups"), reg.K3)
+	}
 }
 
+// lowest is the first two lanes of a vector.
+func lowest(r reg.Register) reg.Register { return r.(reg.VecPhysical).AsX() }
+
 func (m *sweeper) fetchAhead(ahead op.Mem) {
-	line := clone(ahead)
-	for range m.lanes {
+	line, lane := clone(ahead), clone(m.field("AheadLane"))
+	for range m.lanes / 2 {
 		b.PREFETCHT1(at(line, 0))
-		b.ADDQ(m.field("AheadLane"), line)
+		b.PREFETCHT1(op.Mem{Base: line, Index: lane, Scale: 1})
+		b.LEAQ(op.Mem{Base: line, Index: lane, Scale: 2}, line)
 	}
 	b.ADDQ(clone(m.field("AheadStep")), ahead)
 }
 
-func (m *sweeper) takeCell(cell reg.Register) {
-	m.total = m.hold(m.slot(cell, cellTotal))
-	for d := range m.linear {
-		m.linear[d] = m.hold(m.slot(cell, cellLinear+d))
+// transposeInPlace is transpose with one spare register. It returns the first so many vectors of the result,
+// and a register that is none of them.
+func (e *emitter) transposeInPlace(
+	square []reg.Register, spare reg.Register, wanted int,
+) ([]reg.Register, reg.Register) {
+	square = slices.Clone(square)
+	for apart := 1; apart < e.lanes; apart *= 2 {
+		for i := range square {
+			if i&apart != 0 || i%(2*apart) >= wanted {
+				continue
+			}
+			interleave := func(odd int, to reg.Register) {
+				switch {
+				case apart == 1:
+					[...]func(...op.Op){b.VUNPCKLPD, b.VUNPCKHPD}[odd](square[i+apart], square[i], to)
+				case e.lanes == 8:
+					b.VSHUFF64X2(op.U8(0x88+0x55*odd), square[i+apart], square[i], to)
+				default:
+					b.VPERM2F128(op.U8(0x20+0x11*odd), square[i+apart], square[i], to)
+				}
+			}
+			interleave(0, spare)
+			if (i+apart)%(2*apart) < wanted {
+				interleave(1, square[i+apart])
+			}
+			square[i], spare = spare, square[i]
+		}
 	}
-	m.load(cell, cellFixed, m.psi)
-	b.VADDPD(m.slot(cell, cellIsotropic), m.psi, m.psi)
-	m.isotropic = m.hold(m.psi)
-	if m.lanes == 4 {
-		m.isotropic = b.AllocLocal(m.bytes)
-		b.VMOVUPD(m.psi, m.isotropic)
+	return square[:min(wanted, e.lanes)], spare
+}
+
+// takeCell puts each row's next cell in its lane.
+func (m *sweeper) takeCell(cells walker) {
+	var numbers []reg.Register
+	soon := offsetBy(times(clone(cells.step), 2), 1, cells.offset)
+	for first, spare := 0, m.twice; first < cellNumbers; first += m.lanes {
+		square := m.work[first:][:m.lanes]
+		for lane, r := range square {
+			number := cells.number(lane, first)
+			b.VMOVUPD(number, r)
+			if first == 0 {
+				b.PREFETCHT0(op.Mem{Base: number.Base, Index: soon, Scale: 1})
+			}
+		}
+		square, spare = m.transposeInPlace(square, spare, cellNumbers-first)
+		numbers = append(numbers, square...)
 	}
+	b.ADDQ(cells.step, cells.offset)
+	set := func(to op.Op, instruction func(...op.Op), factor op.Op, number int) {
+		if m.lanes == 8 {
+			instruction(factor, numbers[number], to)
+			return
+		}
+		instruction(factor, numbers[number], numbers[number])
+		b.VMOVUPD(numbers[number], to)
+	}
+	b.VMOVUPD(numbers[cellTotal], m.total)
+	set(m.isotropic, b.VADDPD, numbers[cellFixed], cellIsotropic)
+	for d, linear := range m.linear {
+		set(linear, b.VMULPD, m.halfWidths[d], cellLinear+d)
+	}
+}
+
+// addToTallies takes the sums from the lanes to the rows.
+func (m *sweeper) addToTallies(tallies walker) {
+	for d, falling := range m.falling {
+		b.VFNMADD231PD(falling, m.sums[tallyCurrent+d], m.sums[tallyFace+d])
+	}
+	sums := append(slices.Clone(m.sums), inRegister(m.fixups, m.twice))
+	var rows []reg.Register // [square][lane]; with four lanes they end up in the registers of the sums
+	for first := 0; first < tallyNumbers; first += m.lanes {
+		rows = append(rows, m.transpose(sums[first:][:m.lanes], m.work[:m.lanes])...)
+	}
+	m.bothWays(b.Load(m.rows.Field("Fresh"), b.GP64()), func(fresh bool) {
+		for i, row := range rows {
+			tally, scale := tallies.number(i%m.lanes, i/m.lanes*m.lanes), m.scales[i/m.lanes]
+			if fresh {
+				b.VMULPD(scale, row, row)
+			} else {
+				b.VFMADD213PD(tally, inRegister(scale, m.work[0]), row)
+			}
+			b.VMOVUPD(row, tally)
+		}
+	})
+	b.ADDQ(tallies.step, tallies.offset)
+}
+
+// solveCell takes all directions through the cell. Their loop is unrolled for the counts of S4 and S6.
+func (m *sweeper) solveCell() {
+	zero(m.sums...)
+	b.VMOVUPD(m.sums[0], m.fixups)
+	count, done := m.place(m.rows.Field("Beams").Len()), m.label()
+	var asides []func()
+	for _, directions := range []int{6, 3} {
+		other := m.label()
+		b.CMPQ(count, op.U8(directions))
+		b.JNE(other)
+		m.bothWays(clone(m.field("Fixups")), func(fixups bool) {
+			for m.direction = range directions {
+				asides = append(asides, m.solveDirection(fixups))
+			}
+		})
+		b.JMP(done)
+		b.Label(string(other))
+	}
+	move := func(directions op.Op) {
+		for _, face := range m.faces {
+			b.ADDQ(times(clone(directions), m.bytes), face)
+		}
+		for _, seam := range []reg.Register{m.entering, m.leaving} {
+			b.ADDQ(times(clone(directions), 8), seam)
+		}
+		b.ADDQ(times(clone(directions), 8*beamNumbers), m.beam)
+	}
+	m.direction = 0
+	m.repeat(clone(count), func() {
+		asides = append(asides, m.solveDirection(true))
+		move(op.U32(1))
+	})
+	move(offsetBy(clone(op.U32(0)), -1, count))
+	b.JMP(done)
+	for _, aside := range asides {
+		aside()
+	}
+	b.Label(string(done))
+}
+
+// solveDirection returns what emits its fixups, which belong out of the way.
+func (m *sweeper) solveDirection(fixups bool) (aside func()) {
+	m.inflows()
+	m.diamond()
+	weight := m.t[1]
+	m.ofBeam(beamWeight, weight)
+	for d, coupling := range m.couplings {
+		b.VMULPD(weight, coupling, coupling)
+		b.VFMADD231PD(coupling, m.in[d], m.sums[tallyFace+d])
+	}
+	aside = func() {}
+	if fixups {
+		negative, solved, direction := m.label(), m.label(), m.direction
+		m.testOutflows()
+		b.JNE(negative)
+		b.Label(string(solved))
+		aside = func() {
+			m.direction = direction
+			b.Label(string(negative))
+			m.clamp()
+			b.JMP(solved)
+		}
+	}
+	b.VFMADD231PD(weight, m.twice, m.sums[0])
+	for d, coupling := range m.couplings {
+		b.VSUBPD(m.in[d], m.twice, m.in[d])
+		b.VFMADD231PD(coupling, m.twice, m.sums[tallyCurrent+d])
+	}
+	m.passOn(m.in)
+	return aside
 }
 
 func (m *sweeper) inflows() {
 	for d, face := range m.faces {
-		m.load(face, 0, m.in[d])
+		m.load(face, m.direction, m.in[d])
 	}
 	if m.lanes == 8 {
-		b.VBROADCASTSD(at(m.entering, 0), reg.K2, m.in[1])
+		b.VBROADCASTSD(at(m.entering, 8*m.direction), reg.K2, m.in[1])
 	} else {
-		b.VBROADCASTSD(at(m.entering, 0), m.t[0])
+		b.VBROADCASTSD(at(m.entering, 8*m.direction), m.t[0])
 		b.VBLENDPD(op.U8(1), m.t[0], m.in[1], m.in[1])
 	}
 }
 
 // passOn stores the outflows, with those along y a lane further up.
-func (m *sweeper) passOn() {
-	shifted := m.t[0]
-	b.VPERMPS(m.out[1], inRegister(m.shift, shifted), shifted)
-	b.VMOVSD(shifted.(reg.VecPhysical).AsX(), at(m.leaving, 0))
-	for d, out := range []reg.Register{m.out[0], shifted, m.out[2]} {
-		m.store(m.faces[d], 0, out)
-		advance(m.faces[d], m.bytes)
-	}
-	advance(m.entering, 8)
-	advance(m.leaving, 8)
-}
-
-// source finds that of the direction. It overwrites scratch.
-func (m *sweeper) source(to, scratch reg.Register) {
-	b.VMOVUPD(m.isotropic, to)
-	for d, linear := range m.linear {
-		b.VFMADD231PD(m.slot(m.beam, beamCosine+d), inRegister(linear, scratch), to)
+func (m *sweeper) passOn(out []reg.Register) {
+	b.VPERMPS(out[1], inRegister(m.shift, m.t[0]), out[1])
+	b.VMOVSD(lowest(out[1]), at(m.leaving, 8*m.direction))
+	for d, face := range m.faces {
+		m.store(face, m.direction, out[d])
 	}
 }
 
-// diamond solves the cell. Loads are what limits it, so each cosine serves the linear source and the inflow at once.
+// diamond solves the cell. The division waits for no inflow.
 func (m *sweeper) diamond() {
-	b.VMOVUPD(m.isotropic, m.psi)
+	m.ofBeam(beamLosses, m.t[1])
+	b.VADDPD(m.total, m.t[1], m.t[1])
+	b.VDIVPD(m.t[1], inRegister(m.two, m.t[0]), m.t[1])
+	b.VMOVUPD(m.isotropic, m.twice)
 	for d := 2; d >= 0; d-- {
-		b.VMOVUPD(m.linear[d], m.out[d])
-		b.VFMADD231PD(m.inverses[d], m.in[d], m.out[d])
-		b.VFMADD231PD(m.slot(m.beam, beamCosine+d), m.out[d], m.psi)
+		m.ofBeam(beamCoupling+d, m.couplings[d])
+		b.VADDPD(m.linear[d], m.in[d], m.t[0])
+		b.VFMADD231PD(m.couplings[d], m.t[0], m.twice)
 	}
-	b.VADDPD(m.slot(m.beam, beamLosses), inRegister(m.total, m.t[0]), m.t[0])
-	b.VDIVPD(m.t[0], m.psi, m.psi)
-	m.outflows()
+	b.VMULPD(m.t[1], m.twice, m.twice)
 }
 
-func (m *sweeper) outflows() {
-	b.VADDPD(m.psi, m.psi, m.t[0])
-	for d := range 3 {
-		b.VSUBPD(m.in[d], m.t[0], m.out[d])
-	}
-}
-
-// testOutflows sets the zero flag unless one has its sign bit, in a lane that gets fixups.
+// testOutflows sets the zero flag unless one would be negative, in a lane that gets fixups.
 func (m *sweeper) testOutflows() {
-	b.VORPD(m.out[0], m.out[1], m.t[0])
-	b.VORPD(m.out[2], m.t[0], m.t[0])
+	b.VMAXPD(m.in[0], m.in[1], m.t[0])
+	b.VMAXPD(m.in[2], m.t[0], m.t[0])
 	if m.lanes == 8 {
-		b.VPMOVQ2M(m.t[0], reg.K1)
-		b.KTESTB(reg.K3, reg.K1)
+		b.VCMPPD(op.U8(less), m.t[0], m.twice, reg.K3, reg.K1)
+		b.KORTESTB(reg.K1, reg.K1)
 		return
 	}
 	bits := b.GP64()
+	b.VCMPPD(op.U8(less), m.t[0], m.twice, m.t[0])
 	b.VMOVMSKPD(m.t[0], bits.As32())
 	b.TESTQ(bits, m.field("Fixups"))
 }
 
-// clamp is the twin's, with a mask of lanes for each axis. The other lanes keep their bits.
+// clamp is the twin's, with a mask of lanes for each axis. The other lanes keep their bits. At the end a clamped
+// axis has the inflow 2ψ, which leaves no outflow, and on the way down its face's sum follows that.
 // It borrows the registers of the sums.
 func (m *sweeper) clamp() {
-	clamped, gains, losses, nothing, t := m.sums[:3], m.sums[3], m.sums[4], m.sums[5], m.t
+	clamped, gains, losses, x, y, mask := m.sums[:3], m.sums[3], m.sums[4], m.sums[5], m.sums[6], m.t[0]
 	again, done := m.label(), m.label()
 	changed := func() {
-		b.VORPD(clamped[0], clamped[1], t[0])
-		b.VORPD(clamped[2], t[0], t[0])
+		b.VORPD(clamped[0], clamped[1], mask)
+		b.VORPD(clamped[2], mask, mask)
 	}
-	m.store(m.tally, 0, m.sums...)
-	zero(m.sums...)
+	choose := func(to, from, mask reg.Register) { // it overwrites x
+		b.VANDPD(from, mask, x)
+		b.VANDNPD(to, mask, to)
+		b.VORPD(x, to, to)
+	}
+	for i, sum := range m.sums {
+		b.VMOVUPD(sum, m.saved.Offset(i*m.bytes))
+	}
+	zero(clamped...)
 	b.Label(string(again))
-	zero(t[0]) // the lanes in which an earlier axis is negative
+	zero(mask) // the lanes in which an earlier axis is negative
 	for d := range 3 {
 		if m.lanes == 8 {
-			b.VCMPPD(op.U8(less), nothing, m.out[d], reg.K1)
-			b.VPMOVM2Q(reg.K1, t[1])
+			b.VCMPPD(op.U8(less), m.in[d], m.twice, reg.K1)
+			b.VPMOVM2Q(reg.K1, x)
 		} else {
-			b.VCMPPD(op.U8(less), nothing, m.out[d], t[1])
+			b.VCMPPD(op.U8(less), m.in[d], m.twice, x)
 		}
-		b.VANDNPD(t[1], t[0], gains)
-		b.VORPD(gains, clamped[d], clamped[d])
-		b.VORPD(t[1], t[0], t[0])
+		b.VANDNPD(x, clamped[d], x)
+		b.VANDNPD(x, mask, y)
+		b.VORPD(y, clamped[d], clamped[d])
+		b.VORPD(x, mask, mask)
 	}
 	if m.lanes == 8 {
-		b.VPMOVQ2M(t[0], reg.K1)
+		b.VPTESTMQ(mask, mask, reg.K1)
 		b.KORTESTB(reg.K1, reg.K1)
 	} else {
-		b.VTESTPD(t[0], t[0])
+		b.VTESTPD(mask, mask)
 	}
 	b.JE(done)
-	m.source(gains, t[0])
+	b.VMOVUPD(m.isotropic, gains)
 	b.VMOVUPD(m.total, losses)
-	m.splat(0.5, t[0])
 	for d := range 3 {
-		b.VANDNPD(m.slot(m.beam, beamCoupling+d), clamped[d], t[1])
-		b.VADDPD(t[1], losses, losses)
-		b.VADDPD(m.slot(m.beam, beamCoupling+d), t[1], t[1])
-		b.VMULPD(t[0], t[1], t[1])
-		b.VFMADD231PD(t[1], m.in[d], gains)
+		m.ofBeam(beamCoupling+d, y)
+		b.VANDNPD(y, clamped[d], x)
+		b.VADDPD(x, losses, losses)
+		m.splat(0.5, x)
+		b.VANDPD(x, clamped[d], x)
+		b.VFNMADD213PD(m.in[d], m.in[d], x)
+		b.VADDPD(m.linear[d], x, x)
+		b.VFMADD231PD(y, x, gains)
 	}
+	b.VADDPD(gains, gains, gains)
 	b.VDIVPD(losses, gains, gains)
 	changed()
-	b.VANDPD(gains, t[0], gains)
-	b.VANDNPD(m.psi, t[0], m.psi)
-	b.VORPD(gains, m.psi, m.psi)
-	m.outflows()
-	for d := range 3 {
-		b.VANDNPD(m.out[d], clamped[d], m.out[d])
-	}
+	choose(m.twice, gains, mask)
 	b.JMP(again)
 	b.Label(string(done))
+	for d, in := range m.in {
+		b.VSUBPD(in, m.twice, y)
+		b.VANDPD(clamped[d], y, y)
+		b.VMULPD(m.falling[d], y, y)
+		sum := m.saved.Offset((tallyFace + d) * m.bytes)
+		b.VFMADD213PD(sum, m.couplings[d], y)
+		b.VMOVUPD(y, sum)
+		choose(in, m.twice, clamped[d])
+	}
 	changed()
-	m.splat(1, t[1])
-	b.VANDPD(t[0], t[1], t[1])
-	m.addTo(m.tally, tallyFixups, t[1], t[0])
-	m.load(m.tally, 0, m.sums...)
-}
-
-func (m *sweeper) addToSums(falling []bool) {
-	b.VFMADD231PD(m.slot(m.beam, beamWeight), m.psi, m.sums[0])
-	for d, falls := range falling {
-		lower := m.in[d]
-		if falls {
-			lower = m.out[d]
-		}
-		m.load(m.beam, beamCurrent+d, m.t[0])
-		b.VFMADD231PD(m.t[0], m.psi, m.sums[tallyCurrent+d])
-		b.VFMADD231PD(m.t[0], lower, m.sums[tallyFace+d])
+	m.splat(1, x)
+	b.VANDPD(mask, x, x)
+	b.VADDPD(m.fixups, x, x)
+	b.VMOVUPD(x, m.fixups)
+	for i, sum := range m.sums {
+		b.VMOVUPD(m.saved.Offset(i*m.bytes), sum)
 	}
 }
