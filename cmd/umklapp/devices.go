@@ -11,6 +11,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/gpu"
 	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/simd"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // inventory is what `devices --json` prints.
@@ -77,7 +78,8 @@ func (found *inventory) String() string {
 		details := fmt.Sprintf("%d units, %s, driver %s", d.Units, memory.Format(d.Memory), d.Driver)
 		switch {
 		case d.Backend == "cpu":
-			details = fmt.Sprintf("%d threads, %s, vector kernels: %s", d.Units, memory.Format(d.Memory), d.Driver)
+			details = fmt.Sprintf("%s, %s, vector kernels: %s",
+				words.Count(d.Units, "thread"), memory.Format(d.Memory), d.Driver)
 		case !d.Double:
 			details += "; no double precision, so it cannot be used"
 		case !d.GPU:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/umklapp-bte/umklapp/internal/badinput"
 	"github.com/umklapp-bte/umklapp/internal/device/domain"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // Errors are the estimated relative errors of a result, by their cause.
@@ -209,8 +210,8 @@ func (r *run) solveToAccuracy(ctx context.Context, p *problem) error {
 		}
 		m, wanted := solutions[0].measures, r.file.Solver.Accuracy
 		if wanted == 0 && m.Accuracy > warnedError {
-			const text = "the result may be %.2g%% off, mostly from the %s; --tolerance 0.02 refines it"
-			r.warn(text, 100*m.Accuracy, m.Errors.largest())
+			const text = "the result may be %s off, mostly from the %s; --tolerance 0.02 refines it"
+			r.warn(text, words.Percent(m.Accuracy), m.Errors.largest())
 		}
 		if wanted == 0 || m.Accuracy <= wanted {
 			return nil
@@ -227,8 +228,8 @@ func (r *run) solveToAccuracy(ctx context.Context, p *problem) error {
 			}
 			limit = "a finer solution needs more --memory"
 		}
-		const text = "the result may be %.2g%% off, not the %.2g%% that was asked for, mostly from the %s; %s"
-		r.warn(text, 100*m.Accuracy, 100*wanted, m.Errors.largest(), limit)
+		const text = "the result may be %s off, not the %s that was asked for, mostly from the %s; %s"
+		r.warn(text, words.Percent(m.Accuracy), words.Percent(wanted), m.Errors.largest(), limit)
 		return nil
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/umklapp-bte/umklapp/internal/report"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // page lays out the report.
@@ -42,7 +43,7 @@ func (r *Result) headline() string {
 	if r.Directions > 0 {
 		text += fmt.Sprintf(" That is %.3g times what Fourier's law gives.", ratio)
 	}
-	return text + fmt.Sprintf(" The estimated error is %.2g%%.", 100*m.Accuracy)
+	return text + " The estimated error is " + words.Percent(m.Accuracy) + "."
 }
 
 func (r *Result) verdict() report.Section {
@@ -75,10 +76,10 @@ func (r *Result) method() report.Section {
 	}
 	if r.Directions > 0 {
 		const format = "The phonon Boltzmann equation was solved in the relaxation-time approximation, " +
-			"by discrete ordinates, to %g of the temperature rise in %d sweeps. " +
+			"by discrete ordinates, to %g of the temperature rise in %s. " +
 			"Isothermal walls are black, and interfaces follow the diffuse-mismatch model " +
 			"unless the file gives their resistance. A material without phonons obeys Fourier's law."
-		section.Paragraphs = []string{fmt.Sprintf(format, r.Tolerance, r.Boltzmann.Iterations)}
+		section.Paragraphs = []string{fmt.Sprintf(format, r.Tolerance, words.Count(r.Boltzmann.Iterations, "sweep"))}
 	}
 	section.Paragraphs = append(section.Paragraphs, "Fourier's law was solved by finite volumes, "+
 		"with each material's bulk κ and only those resistances at interfaces and walls that the file gives. "+

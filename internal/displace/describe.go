@@ -8,6 +8,7 @@ import (
 
 	"github.com/umklapp-bte/umklapp/internal/load/structure"
 	"github.com/umklapp-bte/umklapp/internal/model/forces"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // nextSteps says how to get the forces from a calculator, and κ from those.
@@ -52,11 +53,7 @@ func shellWord(path string) string {
 func (s *Summary) String() string {
 	var out strings.Builder
 	line := func(format string, values ...any) { fmt.Fprintf(&out, format+"\n", values...) }
-	atoms := fmt.Sprint(s.PrimitiveAtoms, " atoms")
-	if s.PrimitiveAtoms == 1 {
-		atoms = "one atom"
-	}
-	line("crystal        %s, in a primitive cell of %s", s.SpaceGroup, atoms)
+	line("crystal        %s, in a primitive cell of %s", s.SpaceGroup, words.Count(s.PrimitiveAtoms, "atom"))
 	line("supercell      %d atoms, %.2f nm between an atom and its image", s.Atoms, s.Width)
 	if s.Temperature > 0 {
 		line("displacements  the thermal motion at %g K, %.3g Å in the root mean square", s.Temperature, s.Amplitude)

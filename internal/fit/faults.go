@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/umklapp-bte/umklapp/internal/model/forces"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 const (
@@ -174,8 +175,9 @@ func (p *problem) cause(r *residuals, number int) string {
 			"and that its atoms are in the same order"
 	}
 	usual := median(p.quality.Supercells, func(s forces.SampleFit) float64 { return s.Residual })
-	return fmt.Sprintf("the fit misses %.2g%% of them, against %.2g%% in the others; check that the calculation has "+
-		"converged, with the same cell and settings", 100*p.quality.Supercells[number].Residual, 100*usual)
+	return fmt.Sprintf("the fit misses %s of them, against %s in the others; check that the calculation has "+
+		"converged, with the same cell and settings", words.Percent(p.quality.Supercells[number].Residual),
+		words.Percent(usual))
 }
 
 // warnOfAtoms names the atoms whose forces stand out in all supercells together, as when two are exchanged.
@@ -231,7 +233,8 @@ func (p *problem) warnOfOverfit(s *solution, r *residuals) {
 	if flag := p.cutoffBefore(best); flag != "" {
 		remedy += " or " + flag
 	}
-	p.warn("the fit to %s misses %.2g%% of the forces, but %.2g%% in supercells that were left out, so its %d "+
+	p.warn("the fit to %s misses %s of the forces, but %s in supercells that were left out, so its %d "+
 		"parameters follow the noise; %s",
-		p.set.Source, 100*p.quality.Residual, 100**p.quality.ValidationResidual, p.unknowns, remedy)
+		p.set.Source, words.Percent(p.quality.Residual), words.Percent(*p.quality.ValidationResidual),
+		p.unknowns, remedy)
 }

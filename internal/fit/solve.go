@@ -11,6 +11,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/linalg/dense"
 	"github.com/umklapp-bte/umklapp/internal/model/forces"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 const (
@@ -131,11 +132,11 @@ func (p *problem) leastPivots(n *normal) []float64 {
 func (p *problem) tooFewForces(s *solution) error {
 	open, first := len(s.undetermined), s.undetermined[0]
 	problem := fmt.Sprintf("the forces on %s leave %d of the %d free parameters undetermined%s",
-		supercells(p.samples), open, p.unknowns, p.missing())
+		words.Count(p.samples, "supercell"), open, p.unknowns, p.missing())
 	// The forces on a supercell add up to zero, and the last few parameters are determined badly without some to spare.
 	each := 3 * (len(p.set.Supercell.Sites) - 1)
 	more := linalg.CeilDiv(open+open/4, each)
-	remedy := fmt.Sprintf("add at least %s with every atom displaced at random", supercells(more))
+	remedy := fmt.Sprintf("add at least %s with every atom displaced at random", words.Count(more, "supercell"))
 	if flag := p.cutoffBefore(first); flag != "" {
 		remedy += ", or use " + flag
 	}
@@ -144,13 +145,6 @@ func (p *problem) tooFewForces(s *solution) error {
 	}
 	p.warn("%s, so LASSO has chosen among the solutions; to determine them, %s", problem, remedy)
 	return nil
-}
-
-func supercells(count int) string {
-	if count == 1 {
-		return "1 supercell"
-	}
-	return fmt.Sprintf("%d supercells", count)
 }
 
 // missing is a clause that names the planned supercells without forces, or "".

@@ -10,6 +10,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/model/forces"
 	"github.com/umklapp-bte/umklapp/internal/report"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // The files that `fit` writes beside the constants.
@@ -111,10 +112,7 @@ func methodName(q *forces.SetQuality) string {
 }
 
 func supercellsOf(q *forces.SetQuality) string {
-	if len(q.Supercells) == 1 {
-		return fmt.Sprintf("1 supercell of %d atoms", q.Atoms)
-	}
-	return fmt.Sprintf("%d supercells of %d atoms", len(q.Supercells), q.Atoms)
+	return fmt.Sprintf("%s of %d atoms", words.Count(len(q.Supercells), "supercell"), q.Atoms)
 }
 
 func cutoffsOf(q *forces.SetQuality) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/report"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // settingsTable lists the crystal and the main settings.
@@ -21,7 +22,7 @@ func (o page) settingsTable(standard crystal.Standard) (table report.Table) {
 	}
 	row("conventional cell", "a = %.5g, b = %.5g, c = %.5g nm",
 		standard.Lattice[0].Norm(), standard.Lattice[1].Norm(), standard.Lattice[2].Norm())
-	row("input cell", "%d atoms in %.5g nm³", len(m.Cell.Atoms), m.Cell.Volume())
+	row("input cell", "%s in %.5g nm³", words.Count(len(m.Cell.Atoms), "atom"), m.Cell.Volume())
 	names, atoms := m.Composition()
 	for i, name := range names {
 		atom := m.Cell.Atoms[atoms[i][0]]
@@ -31,7 +32,8 @@ func (o page) settingsTable(standard crystal.Standard) (table report.Table) {
 			row(name, "%.6g amu", atom.Mass)
 		}
 	}
-	row("grid", "%s, with %d irreducible points", model.GridName(s.Grid), len(o.shown().Phonons.Representatives))
+	row("grid", "%s, with %s", model.GridName(s.Grid),
+		words.Count(len(o.shown().Phonons.Representatives), "irreducible point"))
 	if len(s.Temperatures) == 1 {
 		row("temperature", "%g K", s.Temperatures[0])
 	} else {

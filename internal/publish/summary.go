@@ -12,6 +12,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/model"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // The text that the commands print. It is for people: scripts read the JSON.
@@ -91,7 +92,7 @@ func DiagnosisSummary(d *bulk.Diagnosis) string {
 	row := func(label, format string, values ...any) {
 		fmt.Fprintf(&text, "%-16s%s\n", label, fmt.Sprintf(format, values...))
 	}
-	row("space group", "%s (%d), with %d atoms in the cell", d.Symbol, d.SpaceGroup, d.Atoms)
+	row("space group", "%s (%d), with %s in the cell", d.Symbol, d.SpaceGroup, words.Count(d.Atoms, "atom"))
 	text.WriteString(FitSummary(d.Fit))
 	if d.Measures != nil {
 		measureRows(d, row)
@@ -110,11 +111,11 @@ func DiagnosisSummary(d *bulk.Diagnosis) string {
 func measureRows(d *bulk.Diagnosis, row func(label, format string, values ...any)) {
 	broken := func(label string, v *diagnose.Violations) {
 		if v != nil {
-			row(label, "breaks the sum rule by %.2g%%, index permutation by %.2g%%, the symmetry by %.2g%%",
-				100*v.SumRule, 100*v.Permutation, 100*v.Symmetry)
+			row(label, "breaks the sum rule by %s, index permutation by %s, the symmetry by %s",
+				words.Percent(v.SumRule), words.Percent(v.Permutation), words.Percent(v.Symmetry))
 		}
 	}
-	row("grid", "%s, with %d irreducible points", model.GridName(d.Settings.Grid), d.Irreducible)
+	row("grid", "%s, with %s", model.GridName(d.Settings.Grid), words.Count(d.Irreducible, "irreducible point"))
 	broken("second order", d.Measures.Second)
 	broken("third order", d.Measures.Third)
 	broken("fourth order", d.Measures.Fourth)
@@ -122,12 +123,12 @@ func measureRows(d *bulk.Diagnosis, row func(label, format string, values ...any
 		row("Born charges", "sum to %.2g e", *sum)
 	}
 	row("imaginary modes", "%d", d.Imaginary)
+	threads := words.Count(d.Cost.Threads, "thread")
 	if d.Cost.Ranks > 1 {
-		row("time", "projected at %s on %d ranks of %d threads, without GPUs",
-			roughly(d.Cost.Seconds), d.Cost.Ranks, d.Cost.Threads)
+		row("time", "projected at %s on %d ranks of %s, without GPUs", roughly(d.Cost.Seconds), d.Cost.Ranks, threads)
 		row("traffic", "about %s from the busiest rank; the memory below is each rank's", memory.Format(d.Cost.Traffic))
 	} else {
-		row("time", "about %s on %d threads, without a GPU", roughly(d.Cost.Seconds), d.Cost.Threads)
+		row("time", "about %s on %s, without a GPU", roughly(d.Cost.Seconds), threads)
 	}
 	row("memory", "about %s, of a budget of %s", memory.Format(d.Cost.Memory), memory.Format(d.Settings.Memory))
 	if d.Cost.Recomputed > 0 {

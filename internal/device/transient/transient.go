@@ -11,6 +11,8 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
+
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 const (
@@ -33,8 +35,8 @@ type Unsettled struct {
 }
 
 func (u *Unsettled) Error() string {
-	return fmt.Sprintf("the response in time is still uncertain by %.2g%% of its peak after %d frequencies",
-		100*u.Estimate, u.Samples)
+	return fmt.Sprintf("the response in time is still uncertain by %s of its peak after %d frequencies",
+		words.Percent(u.Estimate), u.Samples)
 }
 
 // Respond returns values[time][observable], the response to a unit drive that starts at time 0 and lasts for the pulse,

@@ -9,6 +9,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/format/text"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 const (
@@ -80,8 +81,8 @@ func (l *loader) readBornFile() (*polarData, error) {
 func (l *loader) compareCharges(used, other *polarData) {
 	charges, _ := used.dielectric.ChargeDistance(other.dielectric)
 	if difference := max(charges, used.dielectric.EpsilonDistance(other.dielectric)); difference > maxDifference {
-		l.warn("the Born charges or ε of %s are ignored: they differ by %.2g%% from those of %s, which are used; "+
-			"keep only the right ones", other.file, 100*difference, used.file)
+		l.warn("the Born charges or ε of %s are ignored: they differ by %s from those of %s, which are used; "+
+			"keep only the right ones", other.file, words.Percent(difference), used.file)
 	}
 }
 
