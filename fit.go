@@ -9,7 +9,6 @@ import (
 
 	"github.com/umklapp-bte/umklapp/internal/bulk"
 	"github.com/umklapp-bte/umklapp/internal/convert"
-	"github.com/umklapp-bte/umklapp/internal/format/bte"
 	"github.com/umklapp-bte/umklapp/internal/load"
 	"github.com/umklapp-bte/umklapp/internal/publish"
 )
@@ -79,7 +78,8 @@ func (f *Fit) Write(dir, layout string) (files, notes []string, err error) {
 		return nil, nil, err
 	}
 	maps.Copy(out.Files, records)
-	return slices.Sorted(maps.Keys(out.Files)), out.Notes, bte.PublishInputs(dir, out.Files, "the fit")
+	files, err = out.Write(dir, "the fit")
+	return files, out.Notes, err
 }
 
 // MarshalJSON returns what `umklapp fit --json` prints.

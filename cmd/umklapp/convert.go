@@ -2,15 +2,12 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/umklapp-bte/umklapp"
 	"github.com/umklapp-bte/umklapp/internal/convert"
-	"github.com/umklapp-bte/umklapp/internal/format/bte"
 	"github.com/umklapp-bte/umklapp/internal/load"
 	"github.com/umklapp-bte/umklapp/internal/plan"
 )
@@ -33,14 +30,14 @@ func newConvertCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := bte.PublishInputs(args[1], out.Files, "the conversion"); err != nil {
+			names, err := out.Write(args[1], "the conversion")
+			if err != nil {
 				return err
 			}
 			for _, note := range out.Notes {
 				command.PrintErrln("note:", note)
 			}
-			return printText(command,
-				fmt.Sprintf("Wrote %s in %s\n", strings.Join(slices.Sorted(maps.Keys(out.Files)), ", "), args[1]))
+			return printText(command, fmt.Sprintf("Wrote %s in %s\n", strings.Join(names, ", "), args[1]))
 		},
 	}
 	command.Flags().StringVar(&options.Polar, "polar", "",

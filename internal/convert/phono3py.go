@@ -31,7 +31,7 @@ func toPhono3py(in source) (*Output, error) {
 		return nil, err
 	}
 	size := fmt.Sprintf("%s is on a supercell of %d atoms", phono3py.ThirdFile, atoms)
-	return &Output{files, append([]string{size}, phono3pyAdvice(in.Input)...)}, nil
+	return &Output{Files: files, Notes: append([]string{size}, phono3pyAdvice(in.Input)...)}, nil
 }
 
 // phono3pyAdvice gives the settings of CONTROL, for which phono3py's files have no place.

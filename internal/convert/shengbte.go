@@ -1,12 +1,13 @@
 package convert
 
 import (
-	"bytes"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/umklapp-bte/umklapp/internal/badinput"
 	"github.com/umklapp-bte/umklapp/internal/crystal"
+	"github.com/umklapp-bte/umklapp/internal/format/bte"
 	"github.com/umklapp-bte/umklapp/internal/format/espresso"
 	"github.com/umklapp-bte/umklapp/internal/format/shengbte"
 	"github.com/umklapp-bte/umklapp/internal/model"
@@ -38,11 +39,10 @@ func toShengBTE(in source) (*Output, error) {
 	if f.control.Espresso {
 		addSecond = f.addEspresso
 	}
-	for _, add := range []func() error{addSecond, f.addThird, f.addFourth} {
-		if err := add(); err != nil {
-			return nil, err
-		}
+	if err := addSecond(); err != nil {
+		return nil, err
 	}
+	f.addAnharmonic()
 	if err := shengbte.CheckSupercell(f.control.Supercell, len(f.control.Cell.Atoms)); err != nil {
 		return nil, err
 	}
@@ -104,31 +104,25 @@ func (f *shengBTEFolder) addPhonopy() error {
 		}
 	}
 	f.control.Supercell = fc.Supercell
-	var file bytes.Buffer
-	err := shengbte.WriteSecondOrder(&file, fc)
-	f.Files["FORCE_CONSTANTS_2ND"] = file.Bytes()
-	return err
+	f.stream("FORCE_CONSTANTS_2ND", func(w io.Writer) error { return shengbte.WriteSecondOrder(w, fc) })
+	return nil
 }
 
-func (f *shengBTEFolder) addThird() error {
-	var file bytes.Buffer
-	err := shengbte.WriteThirdOrder(&file, &f.control.Cell, f.Material.Third)
-	f.Files["FORCE_CONSTANTS_3RD"] = file.Bytes()
-	f.note("FORCE_CONSTANTS_3RD has %d blocks", len(f.Material.Third))
-	return err
-}
-
-func (f *shengBTEFolder) addFourth() error {
-	if f.Material.Fourth == nil {
-		return nil
+func (f *shengBTEFolder) addAnharmonic() {
+	cell, third, fourth := &f.control.Cell, f.Material.Third, f.Material.Fourth
+	f.stream("FORCE_CONSTANTS_3RD", func(w io.Writer) error { return shengbte.WriteThirdOrder(w, cell, third) })
+	f.note("FORCE_CONSTANTS_3RD has %d blocks", len(third))
+	if fourth == nil {
+		return
 	}
-	var file bytes.Buffer
-	err := shengbte.WriteFourthOrder(&file, &f.control.Cell, f.Material.Fourth)
-	f.Files["FORCE_CONSTANTS_4TH"] = file.Bytes()
+	f.stream("FORCE_CONSTANTS_4TH", func(w io.Writer) error { return shengbte.WriteFourthOrder(w, cell, fourth) })
 	const slow = "FORCE_CONSTANTS_4TH has %d blocks; on this grid, four-phonon rates take long unless they are " +
 		"sampled, as with --target-error 1%%"
-	f.note(slow, len(f.Material.Fourth))
-	return err
+	f.note(slow, len(fourth))
+}
+
+func (f *shengBTEFolder) stream(name string, write func(io.Writer) error) {
+	f.Large = append(f.Large, bte.Stream{Path: name, Write: write})
 }
 
 func diagonalOf(m [3][3]int) (size [3]int, ok bool) {

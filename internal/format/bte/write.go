@@ -50,8 +50,9 @@ func Publish(dir string, files map[string][]byte) error {
 func verbatim(contents map[string][]byte) []file {
 	var files []file
 	for _, path := range slices.Sorted(maps.Keys(contents)) {
-		files = append(files, file{path: filepath.Clean(path), rows: 1, row: func(t *text, _ int) {
-			t.bytes = append(t.bytes, contents[path]...)
+		files = append(files, file{path: filepath.Clean(path), stream: func(w io.Writer) error {
+			_, err := w.Write(contents[path])
+			return err
 		}})
 	}
 	return files
