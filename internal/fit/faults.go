@@ -21,6 +21,10 @@ const (
 	// Residuals from which a fit gets a warning, and from which it is no fit at all.
 	poorResidual    = 0.2
 	uselessResidual = 0.7
+	// Within smallDisplacement, in Å, the third order makes a few percent of the forces, and the orders beyond it a few
+	// tenths of a percent. A residual over roughResidual is then a fault of the forces, as large as the third order.
+	smallDisplacement = 0.05
+	roughResidual     = 0.02
 	// overfitted is the ratio of the validation residual to the residual from which there are too many parameters.
 	overfitted = 2.0
 	// leastOverfit is the validation residual up to which that does not matter.
@@ -65,6 +69,11 @@ func (p *problem) diagnose(s *solution, r *residuals) error {
 			p.set.Source, 100*q.Residual)
 	case s.method == forces.LeastSquares && p.sparse == 0 && worst > max(overfitted*q.Residual, leastOverfit):
 		p.warnOfOverfit(s, r)
+	case p.Order > 2 && r.farthest <= smallDisplacement && q.Residual > roughResidual:
+		p.warn("the fit to %s misses %s of the forces, though displacements of up to %.2g Å should leave under 1%%, "+
+			"so the third order is unreliable; the forces are noisy, the potential is not smooth, or the --cutoff is "+
+			"too short: see whether κ changes with the displacements' amplitude",
+			p.set.Source, words.Percent(q.Residual), r.farthest)
 	}
 	return nil
 }

@@ -297,6 +297,28 @@ func TestFaultsAreNamed(t *testing.T) {
 	mustRefuse(t, s.data(samples), s.options(0.4), "supercell 2")
 }
 
+// A learned potential may have a kink at the perfect crystal. Its third order then grows as the displacements shrink.
+func TestAKinkInTheForcesIsAFault(t *testing.T) {
+	s := newSprings(diamond(), cubes(2), 3, 1)
+	for _, kink := range []float64{0, 0.2} {
+		samples := s.samples(12, 0, 0)
+		for _, sample := range samples {
+			for i, u := range sample.Displacements {
+				sample.Displacements[i] = u.Scale(0.02 / u.Norm())
+			}
+			for i, f := range s.forces(sample.Displacements) {
+				sample.Forces[i] = f.Add(linalg.Vec3{math.Abs(f[1]) - math.Abs(f[2]), 0, 0}.Scale(kink))
+			}
+		}
+		r, _ := mustFit(t, s.data(samples), s.options(0.4))
+		if kink > 0 {
+			mustWarn(t, r, "up to 0.02 Å", "not smooth")
+		} else if len(r.Warnings) > 0 {
+			t.Error(r.Warnings)
+		}
+	}
+}
+
 // A pair of displacements that stretches a bond has far more of the fourth order than the others, and is sound.
 func TestHigherOrdersAreNoFault(t *testing.T) {
 	s := newSprings(diamond(), cubes(2), 4, 1)

@@ -51,6 +51,8 @@ type residuals struct {
 	atoms   []sums        // in the order of the files
 	offsets []linalg.Vec3 // of each atom: Σ (g − f) over the supercells
 	points  []forces.ForcePoint
+	// farthest is the largest displacement of any atom, in Å.
+	farthest float64
 	// changes has Aᵀ(±r) of the fitted columns for each refit, where r is the residual, with a random sign on each
 	// atom.
 	changes [][]float64
@@ -96,6 +98,7 @@ func (r *residuals) addSample(sample forces.Sample) {
 	own := sampleSums{name: sample.Name}
 	for _, u := range sample.Displacements {
 		own.displacement += u.Dot(u)
+		r.farthest = max(r.farthest, u.Norm())
 	}
 	r.samples = append(r.samples, own)
 }
