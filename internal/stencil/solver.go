@@ -2,16 +2,10 @@ package stencil
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
-	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/simd"
 )
-
-// maxSteps is far more than any sound network needs.
-const maxSteps = 2000
 
 // BytesPerCell bounds the memory of a network with its solver.
 const BytesPerCell = 600
@@ -59,36 +53,13 @@ func (s *Solver) Cycle(x, b []float64) {
 // norm, as multigrid estimates it, is within tolerance of the solution's. The thread count changes no digit.
 func (s *Solver) Solve(ctx context.Context, x, b []float64, tolerance float64) (steps int, err error) {
 	top := s.top
-	residual := top.inner(top.b)
-	direction := top.inner(s.direction)
-	change := top.inner(s.change)
-	copy(residual, b)
-	clear(x)
-	clear(direction)
-	first, previous := 0.0, 1.0
-	for ; ctx.Err() == nil; steps++ {
-		top.cycle()
-		energy := linalg.Dot(residual, top.inner(top.x))
-		if steps == 0 {
-			first = energy
-		}
-		if steps == maxSteps || math.IsNaN(energy-first) {
-			return steps, fmt.Errorf("the diffusion equation did not converge in %d steps; "+
-				"lessen the contrast in conductivity or in cell size", steps)
-		}
-		if energy <= tolerance*tolerance*first {
-			return steps, nil
-		}
-		for c, z := range top.inner(top.x) {
-			direction[c] = z + energy/previous*direction[c]
-		}
-		top.relax(s.change, s.direction, s.zero, nil) // −A direction
-		length := -energy / linalg.Dot(direction, change)
-		for c, d := range direction {
-			x[c] += length * d
-			residual[c] += length * change[c]
-		}
-		previous = energy
+	iteration := ConjugateGradients[float64]{
+		Residual:     top.inner(top.b),
+		Guess:        top.inner(top.x), // a cycle swaps x an even number of times
+		Direction:    top.inner(s.direction),
+		Change:       top.inner(s.change),
+		Precondition: top.cycle,
+		Multiply:     func() { top.relax(s.change, s.direction, s.zero, nil) },
 	}
-	return steps, context.Cause(ctx)
+	return iteration.Solve(ctx, x, b, tolerance)
 }

@@ -2,8 +2,6 @@ package diffusion
 
 import (
 	"context"
-	"errors"
-	"math"
 
 	"github.com/umklapp-bte/umklapp/internal/simd"
 	"github.com/umklapp-bte/umklapp/internal/stencil"
@@ -11,9 +9,6 @@ import (
 
 // BytesPerCell bounds the memory of a network with its solver.
 const BytesPerCell = stencil.BytesPerCell + 100
-
-// maxSteps is far more than any sound network needs.
-const maxSteps = 5000
 
 // Cores says where a solver works.
 type Cores struct {
@@ -139,10 +134,8 @@ func (s *Solver) SolveComplex(ctx context.Context, x, b []complex128, tolerance 
 	return err
 }
 
-type number interface{ float64 | complex128 }
-
 // lift returns x as a real or a complex number.
-func lift[T number](x float64) (y T) {
+func lift[T stencil.Number](x float64) (y T) {
 	switch y := any(&y).(type) {
 	case *float64:
 		*y = x
@@ -152,64 +145,22 @@ func lift[T number](x float64) (y T) {
 	return y
 }
 
-// conjugateGradients serves a complex symmetric matrix too, since its products conjugate nothing.
-func conjugateGradients[T number](
+// conjugateGradients solves over the parts themselves, at a real or a complex frequency.
+func conjugateGradients[T stencil.Number](
 	ctx context.Context, s *Solver, x, b []T, frequency T, estimate func(x, b []T), tolerance float64,
 ) (steps int, err error) {
 	field := func() []T { return make([]T, len(x)) }
-	residual, guess, direction, product := field(), field(), field(), field()
-	copy(residual, b)
-	clear(x)
-	first, previous := 0.0, T(1)
-	for ; ctx.Err() == nil; steps++ {
-		estimate(guess, residual)
-		energy, size := dot(residual, guess), energyNorm(residual, guess)
-		if steps == 0 {
-			first = size
-		}
-		if steps == maxSteps || math.IsNaN(size) {
-			return steps, errors.New("the diffusion equation did not converge; " +
-				"lessen the contrast in conductivity or in cell size")
-		}
-		if size <= tolerance*tolerance*first {
-			return steps, nil
-		}
-		kept := energy / previous
-		for part, z := range guess {
-			direction[part] = z + kept*direction[part]
-			product[part] = (lift[T](s.sink[part]) + frequency*lift[T](s.capacityOf(part))) * direction[part]
+	c := stencil.ConjugateGradients[T]{Residual: field(), Guess: field(), Direction: field(), Change: field()}
+	c.Precondition = func() { estimate(c.Guess, c.Residual) }
+	c.Multiply = func() {
+		for part, d := range c.Direction {
+			c.Change[part] = -(lift[T](s.sink[part]) + frequency*lift[T](s.capacityOf(part))) * d
 		}
 		for parts, conductance := range s.joints {
-			heat := lift[T](conductance) * (direction[parts[0]] - direction[parts[1]])
-			product[parts[0]] += heat
-			product[parts[1]] -= heat
+			heat := lift[T](conductance) * (c.Direction[parts[0]] - c.Direction[parts[1]])
+			c.Change[parts[0]] -= heat
+			c.Change[parts[1]] += heat
 		}
-		length := energy / dot(direction, product)
-		for part, d := range direction {
-			x[part] += length * d
-			residual[part] -= length * product[part]
-		}
-		previous = energy
 	}
-	return steps, context.Cause(ctx)
-}
-
-func dot[T number](x, y []T) (sum T) {
-	for i, xi := range x {
-		sum += xi * y[i]
-	}
-	return sum
-}
-
-// energyNorm is |Σ conj(residual) × guess|.
-func energyNorm[T number](residual, guess []T) float64 {
-	r, isComplex := any(residual).([]complex128)
-	if !isComplex {
-		return math.Abs(any(dot(residual, guess)).(float64))
-	}
-	sum := 0.0
-	for i, z := range any(guess).([]complex128) {
-		sum += real(r[i])*real(z) + imag(r[i])*imag(z)
-	}
-	return math.Abs(sum)
+	return c.Solve(ctx, x, b, tolerance)
 }
