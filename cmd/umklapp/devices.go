@@ -10,8 +10,8 @@ import (
 
 	"github.com/umklapp-bte/umklapp/internal/gpu"
 	"github.com/umklapp-bte/umklapp/internal/memory"
+	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/simd"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // inventory is what `devices --json` prints.
@@ -79,7 +79,7 @@ func (found *inventory) String() string {
 		switch {
 		case d.Backend == "cpu":
 			details = fmt.Sprintf("%s, %s, vector kernels: %s",
-				words.Count(d.Units, "thread"), memory.Format(d.Memory), d.Driver)
+				model.Count(d.Units, "thread"), memory.Format(d.Memory), d.Driver)
 		case !d.Double:
 			details += "; no double precision, so it cannot be used"
 		case !d.GPU:

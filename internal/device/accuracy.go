@@ -9,7 +9,7 @@ import (
 
 	"github.com/umklapp-bte/umklapp/internal/badinput"
 	"github.com/umklapp-bte/umklapp/internal/device/domain"
-	"github.com/umklapp-bte/umklapp/internal/words"
+	"github.com/umklapp-bte/umklapp/internal/model"
 )
 
 // Errors are the estimated relative errors of a result, by their cause.
@@ -211,7 +211,7 @@ func (r *run) solveToAccuracy(ctx context.Context, p *problem) error {
 		m, wanted := solutions[0].measures, r.file.Solver.Accuracy
 		if wanted == 0 && m.Accuracy > warnedError {
 			const text = "the result may be %s off, mostly from the %s; --tolerance 0.02 refines it"
-			r.warn(text, words.Percent(m.Accuracy), m.Errors.largest())
+			r.warn(text, model.Percent(m.Accuracy), m.Errors.largest())
 		}
 		if wanted == 0 || m.Accuracy <= wanted {
 			return nil
@@ -229,7 +229,7 @@ func (r *run) solveToAccuracy(ctx context.Context, p *problem) error {
 			limit = "a finer solution needs more --memory"
 		}
 		const text = "the result may be %s off, not the %s that was asked for, mostly from the %s; %s"
-		r.warn(text, words.Percent(m.Accuracy), words.Percent(wanted), m.Errors.largest(), limit)
+		r.warn(text, model.Percent(m.Accuracy), model.Percent(wanted), m.Errors.largest(), limit)
 		return nil
 	}
 }

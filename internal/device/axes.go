@@ -7,7 +7,7 @@ import (
 
 	"github.com/umklapp-bte/umklapp/internal/format/devicefile"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
-	"github.com/umklapp-bte/umklapp/internal/words"
+	"github.com/umklapp-bte/umklapp/internal/model"
 )
 
 // mostSkew is the largest κ_ab/√(κ_aa κ_bb) that counts as diagonal.
@@ -27,7 +27,7 @@ func (r *run) frame(m devicefile.Material, kappa linalg.Mat3) (linalg.Mat3, erro
 		const problem = "the κ of %s is %s off the diagonal in these axes, " +
 			"and the grid must follow its principal axes"
 		remedy := "use the nearest principal ones, " + axesLine(principal)
-		return frame, m.Fault("axes", remedy, problem, m.Name, words.Percent(skew))
+		return frame, m.Fault("axes", remedy, problem, m.Name, model.Percent(skew))
 	}
 	r.warn("the κ of %s is not diagonal, so the crystal is turned to the nearest principal axes; "+
 		"to accept that, give it the line %s", m.Name, axesLine(principal))

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/report"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // page lays out the report.
@@ -43,7 +43,7 @@ func (r *Result) headline() string {
 	if r.Directions > 0 {
 		text += fmt.Sprintf(" That is %.3g times what Fourier's law gives.", ratio)
 	}
-	return text + " The estimated error is " + words.Percent(m.Accuracy) + "."
+	return text + " The estimated error is " + model.Percent(m.Accuracy) + "."
 }
 
 func (r *Result) verdict() report.Section {
@@ -79,7 +79,7 @@ func (r *Result) method() report.Section {
 			"by discrete ordinates, to %g of the temperature rise in %s. " +
 			"Isothermal walls are black, and interfaces follow the diffuse-mismatch model " +
 			"unless the file gives their resistance. A material without phonons obeys Fourier's law."
-		section.Paragraphs = []string{fmt.Sprintf(format, r.Tolerance, words.Count(r.Boltzmann.Iterations, "sweep"))}
+		section.Paragraphs = []string{fmt.Sprintf(format, r.Tolerance, model.Count(r.Boltzmann.Iterations, "sweep"))}
 	}
 	section.Paragraphs = append(section.Paragraphs, "Fourier's law was solved by finite volumes, "+
 		"with each material's bulk κ and only those resistances at interfaces and walls that the file gives. "+

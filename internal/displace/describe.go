@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/umklapp-bte/umklapp/internal/load/structure"
+	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/model/forces"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // nextSteps says how to get the forces from a calculator, and κ from those.
@@ -53,7 +53,7 @@ func shellWord(path string) string {
 func (s *Summary) String() string {
 	var out strings.Builder
 	line := func(format string, values ...any) { fmt.Fprintf(&out, format+"\n", values...) }
-	line("crystal        %s, in a primitive cell of %s", s.SpaceGroup, words.Count(s.PrimitiveAtoms, "atom"))
+	line("crystal        %s, in a primitive cell of %s", s.SpaceGroup, model.Count(s.PrimitiveAtoms, "atom"))
 	line("supercell      %d atoms, %.2f nm between an atom and its image", s.Atoms, s.Width)
 	if s.Temperature > 0 {
 		line("displacements  the thermal motion at %g K, %.3g Å in the root mean square", s.Temperature, s.Amplitude)

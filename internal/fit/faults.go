@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/model/forces"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 const (
@@ -73,7 +73,7 @@ func (p *problem) diagnose(s *solution, r *residuals) error {
 		p.warn("the fit to %s misses %s of the forces, though displacements of up to %.2g Å should leave under 1%%, "+
 			"so the third order is unreliable; the forces are noisy, the potential is not smooth, or the --cutoff is "+
 			"too short: see whether κ changes with the displacements' amplitude",
-			p.set.Source, words.Percent(q.Residual), r.farthest)
+			p.set.Source, model.Percent(q.Residual), r.farthest)
 	}
 	return nil
 }
@@ -185,8 +185,8 @@ func (p *problem) cause(r *residuals, number int) string {
 	}
 	usual := median(p.quality.Supercells, func(s forces.SampleFit) float64 { return s.Residual })
 	return fmt.Sprintf("the fit misses %s of them, against %s in the others; check that the calculation has "+
-		"converged, with the same cell and settings", words.Percent(p.quality.Supercells[number].Residual),
-		words.Percent(usual))
+		"converged, with the same cell and settings", model.Percent(p.quality.Supercells[number].Residual),
+		model.Percent(usual))
 }
 
 // warnOfAtoms names the atoms whose forces stand out in all supercells together, as when two are exchanged.
@@ -244,6 +244,6 @@ func (p *problem) warnOfOverfit(s *solution, r *residuals) {
 	}
 	p.warn("the fit to %s misses %s of the forces, but %s in supercells that were left out, so its %d "+
 		"parameters follow the noise; %s",
-		p.set.Source, words.Percent(p.quality.Residual), words.Percent(*p.quality.ValidationResidual),
+		p.set.Source, model.Percent(p.quality.Residual), model.Percent(*p.quality.ValidationResidual),
 		p.unknowns, remedy)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/fit/basis"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/linalg/dense"
+	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/model/forces"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 const (
@@ -132,11 +132,11 @@ func (p *problem) leastPivots(n *normal) []float64 {
 func (p *problem) tooFewForces(s *solution) error {
 	open, first := len(s.undetermined), s.undetermined[0]
 	problem := fmt.Sprintf("the forces on %s leave %d of the %d free parameters undetermined%s",
-		words.Count(p.samples, "supercell"), open, p.unknowns, p.missing())
+		model.Count(p.samples, "supercell"), open, p.unknowns, p.missing())
 	// The forces on a supercell add up to zero, and the last few parameters are determined badly without some to spare.
 	each := 3 * (len(p.set.Supercell.Sites) - 1)
 	more := linalg.CeilDiv(open+open/4, each)
-	remedy := fmt.Sprintf("add at least %s with every atom displaced at random", words.Count(more, "supercell"))
+	remedy := fmt.Sprintf("add at least %s with every atom displaced at random", model.Count(more, "supercell"))
 	if flag := p.cutoffBefore(first); flag != "" {
 		remedy += ", or use " + flag
 	}

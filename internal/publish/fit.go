@@ -10,7 +10,6 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/model/forces"
 	"github.com/umklapp-bte/umklapp/internal/report"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // The files that `fit` writes beside the constants.
@@ -112,7 +111,7 @@ func methodName(q *forces.SetQuality) string {
 }
 
 func supercellsOf(q *forces.SetQuality) string {
-	return fmt.Sprintf("%s of %d atoms", words.Count(len(q.Supercells), "supercell"), q.Atoms)
+	return fmt.Sprintf("%s of %d atoms", model.Count(len(q.Supercells), "supercell"), q.Atoms)
 }
 
 func cutoffsOf(q *forces.SetQuality) string {

@@ -7,7 +7,6 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/report"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // settingsTable lists the crystal and the main settings.
@@ -22,7 +21,7 @@ func (o page) settingsTable(standard crystal.Standard) (table report.Table) {
 	}
 	row("conventional cell", "a = %.5g, b = %.5g, c = %.5g nm",
 		standard.Lattice[0].Norm(), standard.Lattice[1].Norm(), standard.Lattice[2].Norm())
-	row("input cell", "%s in %.5g nm³", words.Count(len(m.Cell.Atoms), "atom"), m.Cell.Volume())
+	row("input cell", "%s in %.5g nm³", model.Count(len(m.Cell.Atoms), "atom"), m.Cell.Volume())
 	names, atoms := m.Composition()
 	for i, name := range names {
 		atom := m.Cell.Atoms[atoms[i][0]]
@@ -33,7 +32,7 @@ func (o page) settingsTable(standard crystal.Standard) (table report.Table) {
 		}
 	}
 	row("grid", "%s, with %s", model.GridName(s.Grid),
-		words.Count(len(o.shown().Phonons.Representatives), "irreducible point"))
+		model.Count(len(o.shown().Phonons.Representatives), "irreducible point"))
 	if len(s.Temperatures) == 1 {
 		row("temperature", "%g K", s.Temperatures[0])
 	} else {

@@ -12,7 +12,6 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/model"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // The text that the commands print. It is for people: scripts read the JSON.
@@ -92,7 +91,7 @@ func DiagnosisSummary(d *bulk.Diagnosis) string {
 	row := func(label, format string, values ...any) {
 		fmt.Fprintf(&text, "%-16s%s\n", label, fmt.Sprintf(format, values...))
 	}
-	row("space group", "%s (%d), with %s in the cell", d.Symbol, d.SpaceGroup, words.Count(d.Atoms, "atom"))
+	row("space group", "%s (%d), with %s in the cell", d.Symbol, d.SpaceGroup, model.Count(d.Atoms, "atom"))
 	text.WriteString(FitSummary(d.Fit))
 	if d.Measures != nil {
 		measureRows(d, row)
@@ -112,10 +111,10 @@ func measureRows(d *bulk.Diagnosis, row func(label, format string, values ...any
 	broken := func(label string, v *diagnose.Violations) {
 		if v != nil {
 			row(label, "breaks the sum rule by %s, index permutation by %s, the symmetry by %s",
-				words.Percent(v.SumRule), words.Percent(v.Permutation), words.Percent(v.Symmetry))
+				model.Percent(v.SumRule), model.Percent(v.Permutation), model.Percent(v.Symmetry))
 		}
 	}
-	row("grid", "%s, with %s", model.GridName(d.Settings.Grid), words.Count(d.Irreducible, "irreducible point"))
+	row("grid", "%s, with %s", model.GridName(d.Settings.Grid), model.Count(d.Irreducible, "irreducible point"))
 	broken("second order", d.Measures.Second)
 	broken("third order", d.Measures.Third)
 	broken("fourth order", d.Measures.Fourth)
@@ -123,7 +122,7 @@ func measureRows(d *bulk.Diagnosis, row func(label, format string, values ...any
 		row("Born charges", "sum to %.2g e", *sum)
 	}
 	row("imaginary modes", "%d", d.Imaginary)
-	threads := words.Count(d.Cost.Threads, "thread")
+	threads := model.Count(d.Cost.Threads, "thread")
 	if d.Cost.Ranks > 1 {
 		row("time", "projected at %s on %d ranks of %s, without GPUs", roughly(d.Cost.Seconds), d.Cost.Ranks, threads)
 		row("traffic", "about %s from the busiest rank; the memory below is each rank's", memory.Format(d.Cost.Traffic))

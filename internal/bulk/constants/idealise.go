@@ -10,7 +10,6 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/plan"
 	"github.com/umklapp-bte/umklapp/internal/simd"
 	"github.com/umklapp-bte/umklapp/internal/symmetrize"
-	"github.com/umklapp-bte/umklapp/internal/words"
 )
 
 // Idealise does what --symprec and --symmetrize ask for, to a copy of the material. It notes how much that changes.
@@ -34,7 +33,7 @@ func Idealise(given *model.Material, p *plan.Plan, kernels *simd.Set, note func(
 	note(fmt.Sprintf("--symmetrize changed the second-order constants by %.2g%% and the third-order ones by %.2g%%",
 		100*out.SecondChange, 100*out.ThirdChange))
 	if m.Fourth != nil {
-		note("--symmetrize changed the fourth-order constants by " + words.Percent(out.FourthChange))
+		note("--symmetrize changed the fourth-order constants by " + model.Percent(out.FourthChange))
 	}
 	if layer := m.Cell.Layer(); layer != nil {
 		var change float64

@@ -12,7 +12,7 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/umklapp-bte/umklapp/internal/words"
+	"github.com/umklapp-bte/umklapp/internal/model"
 )
 
 const (
@@ -36,7 +36,7 @@ type Unsettled struct {
 
 func (u *Unsettled) Error() string {
 	return fmt.Sprintf("the response in time is still uncertain by %s of its peak after %d frequencies",
-		words.Percent(u.Estimate), u.Samples)
+		model.Percent(u.Estimate), u.Samples)
 }
 
 // Respond returns values[time][observable], the response to a unit drive that starts at time 0 and lasts for the pulse,

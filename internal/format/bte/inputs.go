@@ -39,7 +39,7 @@ func differs(path string, write func(io.Writer) error) bool {
 	if err != nil {
 		return false
 	}
-	defer there.Close()
+	defer func() { _ = there.Close() }()
 	before, after := sha256.New(), sha256.New()
 	if _, err := io.Copy(before, there); err != nil {
 		return false

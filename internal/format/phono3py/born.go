@@ -9,7 +9,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/format/text"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
-	"github.com/umklapp-bte/umklapp/internal/words"
+	"github.com/umklapp-bte/umklapp/internal/model"
 )
 
 const (
@@ -82,7 +82,7 @@ func (l *loader) compareCharges(used, other *polarData) {
 	charges, _ := used.dielectric.ChargeDistance(other.dielectric)
 	if difference := max(charges, used.dielectric.EpsilonDistance(other.dielectric)); difference > maxDifference {
 		l.warn("the Born charges or ε of %s are ignored: they differ by %s from those of %s, which are used; "+
-			"keep only the right ones", other.file, words.Percent(difference), used.file)
+			"keep only the right ones", other.file, model.Percent(difference), used.file)
 	}
 }
 

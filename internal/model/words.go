@@ -1,5 +1,4 @@
-// Package words puts numbers into sentences.
-package words
+package model
 
 import "fmt"
 
