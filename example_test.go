@@ -100,7 +100,7 @@ func ExampleMaterial_Converge() {
 			limit.Kappa[0][0], limit.Uncertainty[0][0], found.Converged)
 	}
 	// Output:
-	// κ = 153 ± 16 W/(m K); settled: true
+	// κ = 154 ± 11 W/(m K); settled: true
 }
 
 func ExampleInputError() {

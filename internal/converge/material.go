@@ -97,6 +97,9 @@ func Material(ctx context.Context, in *load.Input, options plan.Options, goal Go
 	if err := cmp.Or(goal.check(), sequence.check()); err != nil {
 		return nil, err
 	}
+	if goal.Method == Refine && first.Iterated() {
+		sequence.Start = offSticking(sequence)
+	}
 	c := &Convergence{
 		Format: format, Method: goal.Method, Temperatures: first.Temperatures,
 		Result: &Result{Tolerance: goal.Tolerance, Steps: []Step{}}, reasons: make([]string, len(first.Temperatures)),

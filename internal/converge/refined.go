@@ -29,7 +29,7 @@ type Partners struct {
 
 // series is the results at one temperature and boundary, from grid to grid.
 type series struct {
-	spacings []float64 // 1/divisions of the even grid that has as many modes, for a cell of two atoms
+	spacings []float64 // see spacingOf
 	found    []model.Refined
 	sampling linalg.Mat3 // the standard error of the last, if rates were sampled
 	onlyRTA  bool        // the last had no full solution
@@ -57,6 +57,31 @@ func coarser(grid [3]int) (grids [][3]int) {
 
 // withParity returns the integer nearest to x that is odd or even as n is.
 func withParity(x float64, n int) int { return n + 2*int(math.Round((x-float64(n))/2)) }
+
+// offSticking makes a grid odd along each screw axis, so that it has no points on the face of the zone where the bands
+// stick together. The modes of that face neither feed the others nor are fed, so the full solution would err in the
+// first order of the spacing. The axis gains a point, or loses one if it would pass the plan's Largest.
+func offSticking(p Plan) [3]int {
+	grid := p.Start
+	for _, op := range p.Operations {
+		for axis, n := range grid {
+			// A half turn about this cell vector, which the other two are at right angles to.
+			var halfTurn [3][3]int
+			for i := range halfTurn {
+				halfTurn[i][i] = -1
+			}
+			halfTurn[axis][axis] = 1
+			if op.Rotation != halfTurn || n%2 == 1 || math.Abs(math.Remainder(op.Translation[axis], 1)) < 0.25 {
+				continue
+			}
+			grid[axis]++
+			if n == p.Largest && n > 2 {
+				grid[axis] = n - 1
+			}
+		}
+	}
+	return grid
+}
 
 // gridsThrough yields an endless sequence that passes through the plan's start.
 func gridsThrough(p Plan) iter.Seq[[3]int] {
@@ -130,7 +155,7 @@ func (c *Convergence) addGrid(grid [3]int, output *bulk.Output, wanted []bool, a
 			if !(refined.Kappa.Frobenius() <= math.MaxFloat64) {
 				return fmt.Errorf("on %s the conductivity is not finite", model.GridName(grid))
 			}
-			all[t][variant].add(spacingOf(grid, len(output.Material.Cell.Atoms)), refined, solution)
+			all[t][variant].add(spacingOf(grid, output.Material.Cell), refined, solution)
 		}
 		step.Kappa[t] = &solution.Refined[0].Kappa
 	}
@@ -172,13 +197,20 @@ func (c *Convergence) drop(wanted []bool, all [][]series) {
 	}
 }
 
-func spacingOf(grid [3]int, atoms int) float64 {
-	points, dimensions := float64(atoms)/2, 0.0
-	for _, n := range grid {
-		points *= float64(n)
-		dimensions += float64(min(1, n-1))
+// spacingOf returns 1/divisions of the even grid that has as many modes, for a cell of two atoms.
+// If the steps differ from axis to axis, their root mean square counts, since the longest errs most.
+func spacingOf(grid [3]int, cell *crystal.Cell) float64 {
+	points, volume, squares, dimensions := float64(len(cell.Atoms))/2, 1.0, 0.0, 0.0
+	for axis, n := range grid {
+		if n > 1 {
+			step := 1 / (float64(n) * cell.Lattice[axis].Norm())
+			points *= float64(n)
+			volume *= step
+			squares += step * step
+			dimensions++
+		}
 	}
-	return math.Pow(points, -1/dimensions)
+	return math.Sqrt(squares/dimensions) * math.Pow(points*volume, -1/dimensions)
 }
 
 func (s *series) add(spacing float64, refined model.Refined, solution *model.Solution) {
@@ -209,22 +241,23 @@ func (s *series) hopeless(temperature, tolerance float64) string {
 	return ""
 }
 
-// The weights in a limit's uncertainty, which were calibrated: see docs/converge.md.
+// The weights in a limit and its uncertainty, which were calibrated: see docs/converge.md.
 const (
-	trendWeight    = 0.7
-	scatterFactor  = 1.5
+	trendToScatter = 6 // a trend that is so many times the scatter about it is followed half of the way
+	trendWeight    = 0.4
+	scatterFactor  = 2
 	samplingWeight = 2
 )
 
 // leastUncertainty is the fraction of κ that stays unknown at a spacing, however well the grids agree.
-// Coarse grids have not reached the square law, and often agree by chance.
+// Grids of fewer than ten divisions have not reached the square law, and often agree by chance.
 func leastUncertainty(spacing float64) float64 {
-	const divisions, fraction = 16, 0.009
-	x := divisions * spacing
-	return fraction * max(x*x, math.Pow(x, 3.5))
+	const perSpacing, divisions = 0.176, 10
+	return perSpacing * spacing * math.Pow(max(1, divisions*spacing), 4)
 }
 
 // limit fits a line to the last grids against the square of the spacing, which is how tetrahedra err.
+// It follows that line to zero spacing as far as the grids bear it out.
 func (s *series) limit() (limit model.Limit) {
 	found, spacings := s.found[len(s.found)-leastGrids:], s.spacings[len(s.found)-leastGrids:]
 	last := found[leastGrids-1]
@@ -239,14 +272,23 @@ func (s *series) limit() (limit model.Limit) {
 			values[i] = found[i].Kappa[row][column]
 		}
 		slope, scatter := fitLine(squares[:], values[:])
-		trend := -slope * squares[leastGrids-1]
-		limit.Kappa[row][column] = last.Kappa[row][column] + trend
-		partners := max(math.Hypot(trendWeight*trend, scatterFactor*scatter),
-			leastUncertainty(spacings[leastGrids-1])*math.Abs(last.Kappa[row][column]))
+		kappa, trend := values[leastGrids-1], -slope*squares[leastGrids-1]
+		limit.Kappa[row][column] = kappa + borneOut(trend, scatter)
+		partners := math.Hypot(math.Hypot(trendWeight*trend, scatterFactor*scatter),
+			leastUncertainty(spacings[leastGrids-1])*kappa)
 		modes := math.Hypot(last.Uncertainty[row][column], samplingWeight*s.sampling[row][column])
 		limit.Uncertainty[row][column] = math.Hypot(partners, modes)
 	}
 	return limit
+}
+
+// borneOut returns the part of a trend that stands out from the scatter about it.
+func borneOut(trend, scatter float64) float64 {
+	if trend == 0 {
+		return 0
+	}
+	noise := trendToScatter * scatter / trend
+	return trend / (1 + noise*noise)
 }
 
 // levelsOf lists the levels of a refined run. A temperature that needed fewer keeps its last value.

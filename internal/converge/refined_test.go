@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/umklapp-bte/umklapp/internal/bulk"
+	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/example"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/load"
@@ -211,4 +212,61 @@ func TestAlNReachesItsLimitAlongItsScrewAxis(t *testing.T) {
 	p := must(in.Plan(t.Context(), plan.Options{Grid: [3]int{7, 7, 4}, Temperatures: []float64{300}, Solver: "rta"}))
 	output := must(bulk.Run(t.Context(), in.Material, p.Refining(0.1, []bool{true})))
 	checkWithin(t, "κzz", output.Temperatures[0].Solution.Refined[0].Kappa[2][2], 244, 0.015)
+}
+
+// Windows four times as wide, whose points hardly crowd on the axes, give 283 to 284 with these partners.
+// The levels alone come to 277.6.
+func TestTheSlowModesOnTheAxesAreMadeUpFor(t *testing.T) {
+	output := refineOn(t, exampleSilicon(t), 8, 0.01, plan.Options{Solver: "rta"})
+	checkWithin(t, "κ", output.Temperatures[0].Solution.Refined[0].Kappa[0][0], 284, 0.0125)
+}
+
+func TestTheFullSolutionAvoidsTheFaceOfAScrewAxis(t *testing.T) {
+	dir := t.TempDir()
+	if err := example.WriteFiles(dir, must(example.PolytypeFiles(4))); err != nil {
+		t.Fatal(err)
+	}
+	hexagonal, cubic := must(load.Folder(dir)), exampleSilicon(t)
+	for _, c := range []struct {
+		in          *load.Input
+		start, want [3]int
+		largest     int
+	}{
+		{hexagonal, [3]int{8, 8, 4}, [3]int{8, 8, 5}, 0},
+		{hexagonal, [3]int{8, 8, 3}, [3]int{8, 8, 3}, 0},
+		{hexagonal, [3]int{8, 8, 1}, [3]int{8, 8, 1}, 0},
+		{hexagonal, [3]int{8, 8, 8}, [3]int{8, 8, 7}, 8},
+		{cubic, [3]int{8, 8, 8}, [3]int{8, 8, 8}, 0},
+	} {
+		p := Plan{Start: c.start, Operations: crystal.FindSymmetry(c.in.Material.Cell, 1e-5), Largest: c.largest}
+		if got := offSticking(p); got != c.want {
+			t.Errorf("%v became %v, want %v", c.start, got, c.want)
+		}
+	}
+}
+
+func TestATrendIsFollowedOnlyWhereTheGridsBearItOut(t *testing.T) {
+	limitOf := func(values ...float64) (kappa, uncertainty float64) {
+		var s series
+		for i, value := range values {
+			s.add(1/float64(8+2*i), model.Refined{Kappa: linalg.Identity().Scale(value)}, &model.Solution{})
+		}
+		limit := s.limit()
+		return limit.Kappa[0][0], limit.Uncertainty[0][0]
+	}
+	kappa, _ := limitOf(100+1000.0/64, 100+1000.0/100, 100+1000.0/144)
+	checkWithin(t, "the limit of a square law", kappa, 100, 1e-9)
+	kappa, uncertainty := limitOf(103, 97, 100)
+	if !(math.Abs(kappa-100) < 0.5 && uncertainty > 3) {
+		t.Errorf("scattered grids give %g ± %g", kappa, uncertainty)
+	}
+}
+
+func TestStepsAlongOneAxisDoNotMakeUpForAnother(t *testing.T) {
+	cell := exampleSilicon(t).Material.Cell
+	checkWithin(t, "an even grid's spacing", spacingOf([3]int{12, 12, 12}, cell), 1.0/12, 1e-12)
+	checkWithin(t, "a layer's spacing", spacingOf([3]int{12, 12, 1}, cell), 1.0/12, 1e-12)
+	if got := spacingOf([3]int{6, 6, 48}, cell); !(got > 1.0/8) {
+		t.Errorf("6×6×48 points count as %g divisions", 1/got)
+	}
 }

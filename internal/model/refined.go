@@ -6,9 +6,10 @@ import "github.com/umklapp-bte/umklapp/internal/linalg"
 // come from that grid, which is level 0. Conductivities are in W/(m K).
 type Refined struct {
 	Levels []linalg.Mat3 // κ with the levels up to each
-	// Kappa adds the estimate of all further levels, and Uncertainty is that of this remainder.
+	// Kappa adds the estimate of all further levels, and what the levels miss by the slow modes on axes and mirror
+	// planes. Uncertainty is that of these additions.
 	Kappa, Uncertainty linalg.Mat3
-	// Diverges says that the levels' contributions do not fall, so that Kappa is only that of the last level.
+	// Diverges says that the levels' contributions do not fall, so that Kappa has no further levels.
 	Diverges bool
 	// Unstable says that some refined modes are imaginary, and so are left out.
 	Unstable bool

@@ -1,6 +1,7 @@
 package refine
 
 import (
+	"math"
 	"slices"
 
 	"github.com/umklapp-bte/umklapp/internal/linalg"
@@ -17,8 +18,16 @@ type Crossings struct {
 	RTA, Kappa linalg.Mat3   // the grid's
 }
 
-// crossingsDoubt is the part of that heat which stays uncertain.
-const crossingsDoubt = 0.15
+// doubt returns the part of that heat which stays uncertain. The meshes off the axes find it well in the RTA. But the
+// modes that hide it feed no others, which matters as far as the full solution is from the RTA.
+func (c Crossings) doubt(hidden linalg.Mat3) linalg.Mat3 {
+	const inRTA, perGain = 0.05, 3
+	part := inRTA
+	if rta := c.RTA.Trace(); rta > 0 {
+		part += perGain * math.Abs(c.Kappa.Trace()/rta-1)
+	}
+	return magnitudes(hidden).Scale(min(part, 1))
+}
 
 // each visits the irreducible modes that hide a velocity, with their new rate and what their stars add to κ.
 // Their lifetimes are those of the RTA, longer by as much as the grid's κ along that velocity is above its RTA.

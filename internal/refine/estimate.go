@@ -69,7 +69,7 @@ func GridError(thermal *phonon.Thermal, scattering []model.Scattering, crossings
 		}
 		missing -= known[distance]
 	}
-	missing += crossings.trace(thermal)
+	missing = beyondRays*missing + crossings.trace(thermal)
 	if limit := crossings.Kappa.Trace() + missing; limit > 0 {
 		return missing / limit
 	}
@@ -92,6 +92,10 @@ func longWavePower(mechanism string) int {
 
 // anharmonicPower takes the place of the 2, since some transverse waves are damped as ω.
 const anharmonicPower = 1.75
+
+// beyondRays makes up for the slow modes on the axes and mirror planes, where a grid's points crowd.
+// It was calibrated: see docs/converge.md.
+const beyondRays = 1.35
 
 // ray is a mode near Γ.
 type ray struct {

@@ -49,7 +49,8 @@ type refiner struct {
 	modes      *phonon.Modes
 	metric     *crystal.Metric
 	average    func(linalg.Mat3) linalg.Mat3
-	step       float64 // rad/ps: the least frequency of the modes next to Γ
+	step       float64  // rad/ps: the least frequency of the modes next to Γ
+	shells     []*shell // those that shellOf has found, by level
 }
 
 // Refine returns the refinement of each solution. Under MPI all ranks make the same call.
@@ -75,7 +76,11 @@ func Refine(
 	}
 	var results []model.Refined
 	for _, one := range all {
-		results = append(results, one.result())
+		missed, err := one.missedByVelocities(ctx)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, corrected(one.result(), missed))
 	}
 	return results, nil
 }

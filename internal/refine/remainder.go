@@ -149,7 +149,7 @@ func (f *refinement) result() model.Refined {
 	t := f.trees[acoustic]
 	last := len(t.levels) - 1
 	found := f.found
-	found.Uncertainty = found.Uncertainty.Add(magnitudes(f.hidden).Scale(crossingsDoubt))
+	found.Uncertainty = found.Uncertainty.Add(f.Crossings.doubt(f.hidden))
 	found.Rotations = f.modes.Grid.Rotations
 	found.Carriers = slices.Concat(t.carriers(), f.trees[optical].carriers())
 	remainder := model.VoigtOf(found.Kappa.Sub(found.Levels[last]))

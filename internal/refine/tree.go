@@ -230,19 +230,28 @@ func (t *tree) meanAround(n *node, number int) float64 {
 	return sum / count
 }
 
-// carriers lists the modes of all levels, each with the weight that its level keeps.
-func (t *tree) carriers() (all []model.Carrier) {
+// eachKept visits the nodes of all levels, each with the weight that its level keeps, in points of the grid.
+func (t *tree) eachKept(visit func(number int, n *node, weight float64)) {
 	for number, l := range t.levels {
 		for _, n := range l.nodes {
 			kept := n.share
 			if number+1 < len(t.levels) {
 				kept -= t.reaching(number+1, n.k, number, false)
 			}
-			for i := 0; i < len(n.carriers) && kept > 0; i++ {
-				all = append(all, scaled(n.carriers[i], kept*float64(n.points)*t.volume(number)))
+			if kept > 0 {
+				visit(number, n, kept*float64(n.points)*t.volume(number))
 			}
 		}
 	}
+}
+
+// carriers lists the modes of all levels, with their weights.
+func (t *tree) carriers() (all []model.Carrier) {
+	t.eachKept(func(_ int, n *node, weight float64) {
+		for _, c := range n.carriers {
+			all = append(all, scaled(c, weight))
+		}
+	})
 	return all
 }
 
