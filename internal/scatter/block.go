@@ -17,7 +17,7 @@ const blockPadding = simd.MatVecHeight * simd.MaxLanes
 func (c *core) fold(t int) Block {
 	f := c.Folding
 	shape := f.stars[c.span.star]
-	c.task.Kernels.FoldStars(c.folded, c.rows[t], f.pairedGroups, c.layout.members, f.factors[shape.class],
+	c.task.Kernels.FoldStars(c.folded, c.task.Rows[t], f.pairedGroups, c.layout.members, f.factors[shape.class],
 		c.Modes.Bands, shape.dimension, c.span.count)
 	c.firstRowsClear = c.firstRowsClear || t == 0
 	block := squeeze(c.folded, shape.dimension*c.span.count, f.Columns, c.columns)

@@ -10,67 +10,103 @@ import (
 // core is one thread's workspace for the tasks of a Sum.
 type core struct {
 	*sweep
-	add  []Adder     // of each term
-	sums [][]float64 // of each term: Task.Totals
-	rows [][]float64 // Task.Rows
+	*slot         // of the task in hand
+	slots []*slot // for the tasks that are computed together
+	tasks []*Task // of the slots in use
+	add   []Adder // of each term
 
-	span    span // of the task in hand
-	task    Task
 	folded  []float64
 	columns []int32
+}
+
+// slot holds one task.
+type slot struct {
+	span span
+	task Task
+	sums [][]float64 // of each term: Task.Totals
 	// firstRowsClear says that folding has left the rows of the first temperature at 0.
 	firstRowsClear bool
 }
 
+// newSlot has no rows yet.
+func (s *sweep) newSlot(temperatures int) *slot {
+	own := &slot{task: Task{Rows: make([][]float64, temperatures)}}
+	for _, integrand := range s.integrands {
+		own.sums = append(own.sums, memory.Floats(countTotals(integrand, temperatures)*s.lanes()))
+	}
+	return own
+}
+
 func (s *sweep) newCore(thermals []*phonon.Thermal) *core {
 	c := &core{sweep: s}
-	for term, integrand := range s.integrands {
-		c.add = append(c.add, s.adders[term]())
-		c.sums = append(c.sums, memory.Floats(countTotals(integrand, len(thermals))*s.lanes()))
+	for _, adder := range s.adders {
+		c.add = append(c.add, adder())
 	}
 	partners := 1
 	if s.Folding != nil {
 		partners = s.layout.points * s.Modes.Bands
 		c.folded = memory.Floats(s.Folding.blockSize(s.lanes()) + blockPadding)
 	}
-	for _, thermal := range thermals {
-		c.rows = append(c.rows, memory.Floats(partners*s.lanes()))
-		c.task.Occupations = append(c.task.Occupations, thermal.Occupation)
+	for range s.joined {
+		own := s.newSlot(len(thermals))
+		for t, thermal := range thermals {
+			own.task.Rows[t] = memory.Floats(partners * s.lanes())
+			own.task.Occupations = append(own.task.Occupations, thermal.Occupation)
+		}
+		own.task.Odd, own.task.Halves = true, s.layout.halves
+		c.slots = append(c.slots, own)
 	}
-	c.task.Rows, c.task.Odd, c.task.Halves = c.rows, true, s.layout.halves
 	return c
 }
 
-// compute fills the totals and the rows of a task, unless ctx ends first.
-func (c *core) compute(ctx context.Context, task int) {
-	c.aim(task)
+// compute fills the totals and the rows of some tasks of one point, unless ctx ends first. The first is then in hand.
+func (c *core) compute(ctx context.Context, tasks ...int) {
+	c.aim(tasks)
 	c.addElastic(ctx)
 	c.addInelastic(ctx)
 }
 
-// aim puts a task's modes in the lanes.
-func (c *core) aim(task int) {
-	c.span = c.spans[task]
-	bands, first := c.Modes.Bands, c.Modes.Representative(c.firstMode(task))
-	c.task.Kernels = c.Kernels.For(c.span.count)
-	c.task.Point = first / bands
-	c.task.Symmetric = c.Folding == nil || c.Folding.Half == nil
-	c.task.Energy = c.partners.Energy[first:][:c.span.count]
-	c.task.Vectors = c.Modes.Vectors[first*bands:][:c.span.count*bands]
-	if c.Folding != nil {
-		c.task.RowStride = c.task.Kernels.Lanes
+// aim puts the modes of each task in the lanes of a slot.
+func (c *core) aim(tasks []int) {
+	c.tasks = c.tasks[:0]
+	for i, task := range tasks {
+		c.slot = c.slots[i]
+		c.span = c.spans[task]
+		bands, first := c.Modes.Bands, c.Modes.Representative(c.firstMode(task))
+		c.task.Kernels = c.Kernels.For(c.span.count)
+		c.task.Point = first / bands
+		c.task.Symmetric = c.Folding == nil || c.Folding.Half == nil
+		c.task.Energy = c.partners.Energy[first:][:c.span.count]
+		c.task.Vectors = c.Modes.Vectors[first*bands:][:c.span.count*bands]
+		if c.Folding != nil {
+			c.task.RowStride = c.task.Kernels.Lanes
+		}
+		c.tasks = append(c.tasks, &c.task)
+	}
+	c.slot = c.slots[0]
+}
+
+// inTurn takes each of the tasks that were computed together in hand.
+func (c *core) inTurn(tasks []int, use func(c *core, task int)) {
+	for i, task := range tasks {
+		c.slot = c.slots[i]
+		use(c, task)
 	}
 }
 
 // addElastic starts the rows of every temperature with the terms that do not depend on it.
 func (c *core) addElastic(ctx context.Context) {
-	if !c.firstRowsClear {
-		clear(c.rows[0])
+	for _, own := range c.slots[:len(c.tasks)] {
+		if !own.firstRowsClear {
+			clear(own.task.Rows[0])
+		}
+		own.firstRowsClear = false
 	}
-	c.firstRowsClear = false
 	c.addTerms(ctx, true)
-	for _, rows := range c.rows[1:] {
-		copy(rows, c.rows[0])
+	for _, task := range c.tasks {
+		for _, rows := range task.Rows[1:] {
+			copy(rows, task.Rows[0])
+		}
 	}
 }
 
@@ -80,11 +116,14 @@ func (c *core) addInelastic(ctx context.Context) (share float64) { return c.addT
 func (c *core) addTerms(ctx context.Context, elastic bool) (share float64) {
 	share = 1
 	for term, integrand := range c.integrands {
-		if _, thermal := integrand.Totals(); (thermal == 0) == elastic {
-			c.task.Totals = c.sums[term]
-			clear(c.task.Totals)
-			share = min(share, c.add[term](ctx, &c.task))
+		if _, thermal := integrand.Totals(); (thermal == 0) != elastic {
+			continue
 		}
+		for i, task := range c.tasks {
+			task.Totals = c.slots[i].sums[term]
+			clear(task.Totals)
+		}
+		share = min(share, c.add[term](ctx, c.tasks))
 	}
 	return share
 }

@@ -146,27 +146,33 @@ const (
 
 // share has the cores and the cards of all ranks draw some ascending tasks from one queue.
 func (p *sumPass) share(ctx context.Context, stage string, tasks []int, w work) error {
-	job := compute.Job{Stage: stage, Tasks: len(tasks), Threads: p.Threads}
+	p.sessions = liveSessions(p.sessions)
+	world := mpi.From(ctx)
+	starts, err := p.loads(world, tasks, p.Threads)
+	if err != nil {
+		return err
+	}
+	job := compute.Job{Stage: stage, Tasks: len(starts) - 1, Threads: p.Threads}
 	job.OnCore = func(thread, i int) error {
 		if p.cores[thread] == nil {
 			p.cores[thread] = p.newCore(p.Thermals)
 		}
-		p.cores[thread].compute(ctx, tasks[i])
+		load := tasks[starts[i]:starts[i+1]]
+		p.cores[thread].compute(ctx, load...)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		w.onCore(p.cores[thread], tasks[i])
+		p.cores[thread].inTurn(load, w.onCore)
 		return nil
 	}
-	p.sessions = liveSessions(p.sessions)
 	for _, session := range p.sessions {
 		job.OnCards = append(job.OnCards, compute.CardWorker{
-			Card: session.card, MaxBatch: max(leastCardBatch, len(tasks)/mpi.From(ctx).Size()/cardSteps),
-			Start: session.start,
+			Card: session.card, MaxBatch: max(leastCardBatch, job.Tasks/world.Size()/cardSteps), Start: session.start,
 			Do: func(from, to int) error {
-				err := w.onCard(session, tasks[from:to])
-				for i := from; i < to && err == nil; i++ {
-					w.afterCard(tasks[i])
+				batch := tasks[starts[from]:starts[to]]
+				err := w.onCard(session, batch)
+				for i := 0; i < len(batch) && err == nil; i++ {
+					w.afterCard(batch[i])
 				}
 				return err
 			},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/umklapp-bte/umklapp/internal/compute"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/mpi"
 	"github.com/umklapp-bte/umklapp/internal/parallel"
 )
 
@@ -46,6 +47,7 @@ type sweep struct {
 	adders      []func() Adder // of each integrand, over those partners
 	layout      rowLayout      // if there is a folding
 	spans       []span         // of each task
+	joined      int            // the most tasks that a core takes together
 	cards       map[*compute.Card]*CardTables
 	probeChecks sync.Map // the outcomes of the cards' checks off the grid
 }
@@ -64,6 +66,12 @@ func (s sum) Prepare(problem *Problem) (Scatterer, error) {
 		w.integrands[term] = s[term].Prepare(problem)
 		w.adders[term] = w.integrands[term].Over(w.partners)
 	})
+	w.joined = 1
+	for _, integrand := range w.integrands {
+		if joiner, is := integrand.(Joiner); is && joiner.Joins() {
+			w.joined = linalg.CeilDiv(modes.Bands, lanes)
+		}
+	}
 	if problem.Folding != nil {
 		w.layout = w.newRowLayout()
 	}
@@ -90,6 +98,22 @@ func (s *sweep) firstMode(task int) int {
 // lanes is the width of the widest task.
 func (s *sweep) lanes() int { return s.Kernels.For(s.Modes.Bands).Lanes }
 
+// jointLoads is how many points each worker must have, for the tasks of a point to be taken together.
+// With fewer, the wait for the last would cost more than is saved.
+const jointLoads = 4
+
+// loads cuts some ascending tasks into those that a core takes together: the i-th load is tasks[starts[i]:starts[i+1]].
+// All ranks make the same call, and get the same loads, whatever threads each has.
+func (s *sweep) loads(world *mpi.World, tasks []int, threads int) (starts []int, err error) {
+	apart, err := world.Any(s.joined == 1 || len(tasks) < jointLoads*s.joined*threads*world.Size())
+	for i, task := range tasks {
+		if apart || i == 0 || s.spans[task].star != s.spans[tasks[i-1]].star {
+			starts = append(starts, i)
+		}
+	}
+	return append(starts, len(tasks)), err
+}
+
 func (s *sweep) pieces() []Piece {
 	pieces := make([]Piece, len(s.spans))
 	for task := range pieces {
@@ -113,7 +137,7 @@ func (s *sweep) Needs(temperatures, _, ranks int) Needs {
 		needs.PerThread += integrand.ThreadBytes()
 	}
 	if f := s.Folding; f != nil {
-		rows := temperatures * s.layout.points * s.Modes.Bands * s.lanes()
+		rows := s.joined * temperatures * s.layout.points * s.Modes.Bands * s.lanes()
 		needs.PerThread += 8 * int64(f.blockSize(s.lanes())+f.Columns+rows)
 		needs.Operator = int64(temperatures) * (f.Bytes() / int64(ranks))
 		needs.Useful = needs.Operator
@@ -148,14 +172,18 @@ func (s *sweep) Predict(ctx context.Context, request Request, cores, ranks int) 
 // timeTasks returns the seconds that a core takes for the mean task, and the share of the operator that is stored.
 func (s *sweep) timeTasks(ctx context.Context, request Request) (seconds, filled float64) {
 	c := s.newCore(request.Thermals)
-	count, stars := min(timedTasks, len(s.spans)), len(s.Modes.Grid.Stars)
+	count, stars := min(timedTasks, len(s.spans)/s.joined), len(s.Modes.Grid.Stars)
 	perStar := len(s.spans) / stars
 	stored, dense := 1.0, 1.0
 	for i := 0; i < count && ctx.Err() == nil; i++ {
-		// The stars are evenly spaced, and the bands come in turn.
-		task := (2*i+1)*stars/(2*count)*perStar + i*max(1, perStar/count)%perStar
+		// The stars are evenly spaced, and the bands come in turn unless they are taken together.
+		first := (2*i+1)*stars/(2*count)*perStar + i*max(1, perStar/count)%(perStar/s.joined)
+		var tasks []int
+		for task := range s.joined {
+			tasks = append(tasks, first+task)
+		}
 		began := time.Now()
-		c.aim(task)
+		c.aim(tasks)
 		c.addElastic(ctx) // this is never cut off, so it is not scaled up
 		seconds += time.Since(began).Seconds()
 
@@ -166,12 +194,14 @@ func (s *sweep) timeTasks(ctx context.Context, request Request) (seconds, filled
 		cancel()
 
 		began = time.Now()
-		for t := 0; s.Folding != nil && t < len(request.Thermals); t++ {
-			whole := float64(s.piece(task).Rows * s.Folding.Columns)
-			stored += min(whole, float64(len(c.fold(t).Values))/share)
-			dense += whole
-		}
+		c.inTurn(tasks, func(c *core, task int) {
+			for t := 0; s.Folding != nil && t < len(request.Thermals); t++ {
+				whole := float64(s.piece(task).Rows * s.Folding.Columns)
+				stored += min(whole, float64(len(c.fold(t).Values))/share)
+				dense += whole
+			}
+		})
 		seconds += time.Since(began).Seconds()
 	}
-	return seconds / float64(count), stored / dense
+	return seconds / float64(count*s.joined), stored / dense
 }

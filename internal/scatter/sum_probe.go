@@ -205,11 +205,9 @@ func (w *sumProber) use(c *meshCore, partners *Partners, adders []func() Adder) 
 		length *= len(partners.Omega)
 	}
 	if c.core == nil {
-		c.core = &core{sweep: w.sweep, rows: make([][]float64, temperatures)}
+		own := w.newSlot(temperatures)
+		c.core = &core{sweep: w.sweep, slot: own, slots: []*slot{own}, tasks: []*Task{&own.task}}
 		c.fields = make([][]float64, temperatures)
-		for _, integrand := range w.integrands {
-			c.sums = append(c.sums, memory.Floats(countTotals(integrand, temperatures)*w.lanes()))
-		}
 	}
 	c.partners = partners
 	c.add, c.task.Occupations = nil, nil
@@ -218,12 +216,11 @@ func (w *sumProber) use(c *meshCore, partners *Partners, adders []func() Adder) 
 	}
 	for t, thermal := range w.probe.Thermals {
 		c.task.Occupations = append(c.task.Occupations, partners.At(thermal.Temperature).Occupation)
-		c.rows[t] = resizedFloats(c.rows[t], length)
+		c.task.Rows[t] = resizedFloats(c.task.Rows[t], length)
 		if w.probe.Fields != nil {
 			c.fields[t] = w.probe.FieldsAt(t, partners.Modes, c.fields[t])
 		}
 	}
-	c.task.Rows = c.rows
 	for len(c.columns) < len(partners.Omega) {
 		c.columns = append(c.columns, int32(len(c.columns)))
 	}
@@ -282,10 +279,10 @@ func (t *Target) addRates(sums *totals) {
 
 // apply adds the rows of the task in hand, times the fields, to the products of each lane.
 func (c *meshCore) apply(t, sides int, products func(lane int) []float64) {
-	kernels := c.task.Kernels
+	kernels, columns := c.task.Kernels, c.columns[:len(c.partners.Omega)]
 	var sums [simd.MatMulColumns * simd.MaxLanes]float64
 	for first := 0; first < sides; first += simd.MatMulColumns {
-		kernels.MatMul(sums[:], c.rows[t], c.fields[t][first:], c.columns[:len(c.partners.Omega)], kernels.Lanes, sides)
+		kernels.MatMul(sums[:], c.task.Rows[t], c.fields[t][first:], columns, kernels.Lanes, sides)
 		for lane := range c.task.Energy {
 			for side := range min(simd.MatMulColumns, sides-first) {
 				products(lane)[first+side] += sums[side*kernels.Lanes+lane]

@@ -48,9 +48,15 @@ type Halver interface {
 	CanHalve() bool
 }
 
-// Adder adds a term's processes to the totals and the rows of a task.
-// It returns the share of them that it did before ctx ended.
-type Adder func(ctx context.Context, task *Task) (share float64)
+// Joiner is an Integrand that may save work by taking several tasks of one wave vector together.
+type Joiner interface {
+	// Joins reports whether it does, for the grid's partners.
+	Joins() bool
+}
+
+// Adder adds a term's processes to the totals and the rows of some tasks, which differ only in their bands.
+// A task's digits do not depend on the others. It returns the share of the processes that it did before ctx ended.
+type Adder func(ctx context.Context, tasks []*Task) (share float64)
 
 // ListLength is how many processes a term gathers before it adds up their rates: few enough for the first cache.
 const ListLength = 64

@@ -128,7 +128,7 @@ type adder struct {
 
 func (in *integrand) Over(partners *scatter.Partners) func() scatter.Adder {
 	if !in.mixed {
-		return func() scatter.Adder { return func(context.Context, *scatter.Task) float64 { return 1 } }
+		return func() scatter.Adder { return func(context.Context, []*scatter.Task) float64 { return 1 } }
 	}
 	table := newTable(partners)
 	return func() scatter.Adder {
@@ -145,12 +145,17 @@ func (in *integrand) Over(partners *scatter.Partners) func() scatter.Adder {
 		if partners.Tetrahedra {
 			a.room = memory.Floats(simd.TetrahedronRoom(longest, simd.MaxLanes))
 		}
-		return a.add
+		return func(_ context.Context, tasks []*scatter.Task) float64 {
+			for _, task := range tasks {
+				a.add(task)
+			}
+			return 1
+		}
 	}
 }
 
 // add sums over the partners whose δ touches the bin of one of the task's modes.
-func (a *adder) add(_ context.Context, task *scatter.Task) (share float64) {
+func (a *adder) add(task *scatter.Task) {
 	t := a.table
 	var starts []int // of those bins' words
 	for _, omega := range task.Frequencies(&a.frequencies, math.Inf(1), nil) {
@@ -161,7 +166,7 @@ func (a *adder) add(_ context.Context, task *scatter.Task) (share float64) {
 	task.Spread(a.vectors, func(omega float64, component int) float64 { return root * a.vectorScale(omega, component) })
 	if !task.Odd {
 		a.addChosen(task, starts, alone, func(int) uint64 { return math.MaxUint64 })
-		return 1
+		return
 	}
 	a.addChosen(task, starts, withOpposite, func(word int) uint64 { return t.paired[word] &^ t.upper[word] })
 	a.addChosen(task, starts, alone, func(word int) uint64 { return ^t.paired[word] &^ t.upper[word] })
@@ -174,7 +179,6 @@ func (a *adder) add(_ context.Context, task *scatter.Task) (share float64) {
 		}
 	}
 	a.addChosen(task, starts, last, func(word int) uint64 { return t.upper[word] &^ t.paired[word] })
-	return 1
 }
 
 // role is what a listed partner stands for.

@@ -24,6 +24,9 @@ func (in *integrand) bundled() bool {
 // CanHalve makes it a scatter.Halver.
 func (in *integrand) CanHalve() bool { return in.bundled() }
 
+// Joins makes it a scatter.Joiner. The tasks of a point share the gathering of a bundle, and its windows.
+func (in *integrand) Joins() bool { return in.bundled() }
+
 // bundle is one thread's workspace for bundles. Arrays of float64 hold a vector for each element.
 type bundle struct {
 	*integrand
@@ -32,9 +35,9 @@ type bundle struct {
 	line     int         // points in the fewest lines of the grid that fill a bundle
 	series   *lineSeries // nil for the phase space alone
 
-	task        *scatter.Task
-	frequencies []float64 // of the task's bands; NaN if one does not scatter
-	low, high   float64   // their range
+	made      []*member // so far
+	members   []*member // the first of those, with the tasks in hand
+	low, high float64   // the range of their frequencies
 
 	count   int                   // of the pairs so far
 	points  [2][simd.MaxLanes]int // of each partner
@@ -50,13 +53,10 @@ type bundle struct {
 	channels    []float64    // [channel][simd.ChannelVectors]
 	inChannels  [simd.MaxLanes]laneWeight
 
-	windows          []float64
-	candidates, list []simd.BundleProcess
-	deltas, squares  []float64
-	room             []float64 // for tetrahedra
-
-	rows   []float64 // [partner][band][lane of the task]
-	totals []float64 // [temperature][band of the task][simd.BundleTotals]
+	windows    []float64
+	candidates []simd.BundleProcess
+	room       []float64 // for tetrahedra
+	rows       []float64 // [partner][band][lane of a task]
 }
 
 // pairWeight says how much of a pair's processes a lane counts.
@@ -89,10 +89,11 @@ func (in *integrand) taskModes() int { return min(in.Modes.Bands, in.Kernels.Wid
 // bundleBytes is about what a bundle holds.
 func (in *integrand) bundleBytes() int64 {
 	s := in.bundleSizes(simd.TetrahedronRecord)
-	vectors := s.records + 3*s.vectors + s.windows + 7*s.processes + s.rows
+	members := linalg.CeilDiv(in.Modes.Bands, in.taskModes())
+	vectors := s.records + 3*s.vectors + s.windows + (4+3*members)*s.processes + s.rows
 	bytes := 8 * int64(vectors*in.Kernels.Widest.Lanes)
 	if in.coupling != nil {
-		bytes += in.coupling.real.CursorBytes(in.taskModes(), in.Kernels.Widest)
+		bytes += int64(members) * in.coupling.real.CursorBytes(in.taskModes(), in.Kernels.Widest)
 	}
 	return bytes
 }
@@ -113,9 +114,6 @@ func (in *integrand) newBundle(partners *scatter.Partners) *bundle {
 		channels:    vectors(simd.Channels * simd.ChannelVectors),
 		windows:     vectors(size.windows),
 		candidates:  make([]simd.BundleProcess, size.windows/simd.WindowVectors),
-		list:        make([]simd.BundleProcess, size.processes),
-		deltas:      vectors(size.processes),
-		squares:     vectors(size.processes),
 		rows:        vectors(size.rows),
 	}
 	for lane := range kernels.Lanes {
@@ -140,26 +138,6 @@ func (in *integrand) newBundle(partners *scatter.Partners) *bundle {
 
 func (b *bundle) channel(channel, vector, lane int) *float64 {
 	return &b.channels[(channel*simd.ChannelVectors+vector)*b.kernels.Lanes+lane]
-}
-
-// totalsSize is the length of one temperature's totals.
-func (b *bundle) totalsSize() int {
-	return len(b.task.Energy) * simd.BundleTotals * b.kernels.Lanes
-}
-
-// begin starts a task, whose modes scatter where their frequencies are not NaN. allowed lists those, and is not empty.
-// tiles are those of the Fourier series.
-func (b *bundle) begin(task *scatter.Task, frequencies, allowed, tiles []float64) {
-	b.task, b.frequencies = task, frequencies
-	b.count = 0
-	b.low, b.high = allowed[0], allowed[len(allowed)-1]
-	if size := len(task.Occupations) * b.totalsSize(); size > len(b.totals) {
-		b.totals = memory.Floats(size)
-	}
-	clear(b.totals)
-	if b.series != nil {
-		b.series.begin(task, tiles)
-	}
 }
 
 // push adds a pair of points. The first has the coordinates k.
@@ -208,25 +186,11 @@ func (b *bundle) pushLine(k [3]int, one, two, sum int) {
 	}
 }
 
-// end adds the last pairs, and hands in the task's totals.
+// end adds the last pairs, and hands in the tasks' totals.
 func (b *bundle) end() {
 	b.flush()
-	lanes, size := b.kernels.Lanes, b.totalsSize()
-	for t := range b.task.Occupations {
-		for mode := range b.frequencies {
-			add := func(to, total int) {
-				for _, sum := range b.totals[t*size+(mode*simd.BundleTotals+total)*lanes:][:lanes] {
-					b.task.Totals[to*b.task.Kernels.Lanes+mode] += sum
-				}
-			}
-			for emits := range 2 {
-				if t == 0 {
-					add(deltasOfAbsorption+emits, simd.TotalDelta+emits)
-				}
-				add(t*thermalTotals+weightedAbsorption+emits, simd.TotalWeighted+emits)
-				add(t*thermalTotals+rateOfAbsorption+emits, simd.TotalRate+emits)
-			}
-			add(t*thermalTotals+normalRate, simd.TotalNormal)
-		}
+	for _, m := range b.members {
+		m.handIn(b.kernels.Lanes)
 	}
+	b.members = b.members[:0]
 }

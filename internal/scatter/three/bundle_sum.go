@@ -18,12 +18,12 @@ func (b *bundle) flush() {
 	}
 	b.weighChannels()
 	b.findSources()
-	if list := b.selectProcesses(); len(list) > 0 {
-		b.findDeltas(list)
+	if b.selectProcesses() {
+		b.findDeltas()
 		if b.series != nil {
-			b.findAmplitudes(list)
+			b.findAmplitudes()
 		}
-		b.addRates(list)
+		b.addRates()
 	}
 	b.count = 0
 }
@@ -106,8 +106,8 @@ func (b *bundle) gatherOccupations(table []float64) {
 	}
 }
 
-// selectProcesses lists the processes that conserve energy in some lane, mode by mode.
-func (b *bundle) selectProcesses() []simd.BundleProcess {
+// selectProcesses lists the processes that conserve energy in some lane, mode by mode, and reports whether any do.
+func (b *bundle) selectProcesses() (some bool) {
 	p := b.partners
 	size := p.Bands * p.RecordSize
 	one, two := b.records, b.records[size*b.kernels.Lanes:]
@@ -122,40 +122,55 @@ func (b *bundle) selectProcesses() []simd.BundleProcess {
 		n = b.kernels.GaussianWindows(b.candidates, b.windows, one, two, b.channels, p.Bands, mirrored,
 			b.low, b.high, b.variance, p.LargestComponent, coming)
 	}
-	return b.list[:b.kernels.SelectInWindows(b.list, b.candidates[:n], b.windows, b.frequencies)]
+	for _, m := range b.members {
+		room := m.list[:cap(m.list)]
+		m.list = room[:b.kernels.SelectInWindows(room, b.candidates[:n], b.windows, m.frequencies[:len(m.Energy)])]
+		some = some || len(m.list) > 0
+	}
+	return some
 }
 
 // findDeltas sets δ of each process.
-func (b *bundle) findDeltas(list []simd.BundleProcess) {
+func (b *bundle) findDeltas() {
 	p, lanes := b.partners, b.kernels.Lanes
-	if !p.Tetrahedra {
-		b.kernels.BundleGaussians(b.deltas, b.windows, b.frequencies, list, b.cut)
-		return
-	}
-	for lane := range lanes {
+	for lane := 0; p.Tetrahedra && lane < lanes; lane++ {
 		b.starts[lane] = b.points[0][lane] * p.Bands
 		b.starts[lanes+lane] = b.source[lane] * p.Bands
 	}
-	b.kernels.BundleTetrahedra(b.deltas, b.windows, b.frequencies, b.channels, list, p.Records, b.starts[:],
-		p.Mirror != nil, b.room)
+	for _, m := range b.members {
+		switch {
+		case len(m.list) == 0:
+		case p.Tetrahedra:
+			b.kernels.BundleTetrahedra(m.deltas, b.windows, m.frequencies[:], b.channels, m.list, p.Records,
+				b.starts[:], p.Mirror != nil, b.room)
+		default:
+			b.kernels.BundleGaussians(m.deltas, b.windows, m.frequencies[:], m.list, b.cut)
+		}
+	}
 }
 
 // findAmplitudes sets |V|² of each process.
-func (b *bundle) findAmplitudes(list []simd.BundleProcess) {
+func (b *bundle) findAmplitudes() {
 	bands, vectors := b.Modes.Bands, memory.Parts(b.partners.Vectors)
 	for partner := range b.points {
 		b.gather(b.vectors[partner], vectors, partner, 2*bands*bands)
 	}
 	if b.zone != nil {
-		b.zone.mark(b.marks, b.task.Point, b.points[0][:b.count], b.points[1][:b.count])
+		b.zone.mark(b.marks, b.members[0].Point, b.points[0][:b.count], b.points[1][:b.count])
 	}
-	b.kernels.BundleAmplitudes(b.squares, list, b.series.prepare(b.count), b.vectors[0], b.vectors[1], b.marks, bands/3,
-		b.coming(vectors, b.points[0][0], 2*bands*bands))
+	b.series.findBasis(b.count)
+	coming := b.coming(vectors, b.points[0][0], 2*bands*bands)
+	for _, m := range b.members {
+		if len(m.list) > 0 {
+			series := b.series.of(m.cursor)
+			b.kernels.BundleAmplitudes(m.squares, m.list, series, b.vectors[0], b.vectors[1], b.marks, bands/3, coming)
+		}
+	}
 }
 
 // findTargets returns the points whose rows each partner adds to, and how far on those of its next line lie.
 func (b *bundle) findTargets() (points *[2][simd.MaxLanes]int, ahead [2]int) {
-	halves, lanes := b.task.Halves, b.kernels.Lanes
+	halves, lanes := b.members[0].Halves, b.kernels.Lanes
 	if halves == nil {
 		return &b.points, [2]int{b.line, -b.line}
 	}
@@ -171,18 +186,23 @@ func (b *bundle) findTargets() (points *[2][simd.MaxLanes]int, ahead [2]int) {
 }
 
 // addRates adds the processes to the totals and the rows. Only the occupations depend on the temperature.
-func (b *bundle) addRates(list []simd.BundleProcess) {
-	task, bands, record := b.task, b.Modes.Bands, b.partners.RecordSize
-	size, lanes := bands*task.RowStride, b.kernels.Lanes
+func (b *bundle) addRates() {
+	bands, record, lanes := b.Modes.Bands, b.partners.RecordSize, b.kernels.Lanes
 	points, ahead := b.findTargets()
 	inverses := b.records[record/2*lanes:]
-	for t, occupations := range task.Occupations {
+	for t, occupations := range b.members[0].Occupations {
 		b.gatherOccupations(occupations)
-		b.kernels.BundleRates(b.rows, b.totals[t*b.totalsSize():], b.deltas, b.squares, inverses, b.occupations,
-			b.channels, b.marks, list, bands, task.Kernels.Lanes, record, b.coming(task.Rows[t], points[0][0], size))
-		for partner := 0; partner < len(points) && size > 0; partner++ {
-			own := b.rows[partner*size*lanes:]
-			b.kernels.FromLanes(task.Rows[t], own, points[partner][:], size, size, ahead[partner]*size, true)
+		for _, m := range b.members {
+			if len(m.list) == 0 {
+				continue
+			}
+			size := bands * m.RowStride
+			b.kernels.BundleRates(b.rows, m.sums[t], m.deltas, m.squares, inverses, b.occupations, b.channels, b.marks,
+				m.list, bands, m.Kernels.Lanes, record, b.coming(m.Rows[t], points[0][0], size))
+			for partner := 0; partner < len(points) && size > 0; partner++ {
+				own := b.rows[partner*size*lanes:]
+				b.kernels.FromLanes(m.Rows[t], own, points[partner][:], size, size, ahead[partner]*size, true)
+			}
 		}
 	}
 }

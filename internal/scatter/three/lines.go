@@ -3,15 +3,13 @@ package three
 import (
 	"github.com/umklapp-bte/umklapp/internal/fourier"
 	"github.com/umklapp-bte/umklapp/internal/memory"
-	"github.com/umklapp-bte/umklapp/internal/scatter"
 	"github.com/umklapp-bte/umklapp/internal/simd"
 )
 
 // lineSeries gives Φ(q₁) of one mode at a time, with the points q₁ of a bundle in the lanes.
-// The cursor sums two axes of the series for all modes at once, and leaves the terms of a line of the grid.
+// A cursor sums two axes of the series for all modes of a task at once, and leaves the terms of a line of the grid.
 type lineSeries struct {
 	*fourier.RealAxis
-	cursor  *fourier.LineCursor
 	kernels *simd.Kernels // with the points in the lanes
 	points  int           // of a line
 
@@ -27,26 +25,17 @@ type lineSeries struct {
 
 func (in *integrand) newLineSeries(points int) *lineSeries {
 	line, kernels := &in.coupling.real.Axes[0], in.Kernels.Widest
-	cursor := in.coupling.real.NewLineCursor(in.taskModes(), kernels)
 	return &lineSeries{
 		RealAxis: line,
-		cursor:   cursor,
 		kernels:  kernels,
 		points:   points,
 		sum: simd.LineSeries{
-			Terms:  cursor.Lines,
 			Basis:  memory.Floats(maxLines * line.Stride * kernels.Lanes),
 			Counts: line.Counts, Functions: line.Functions, Stride: line.Stride,
 			Sum:       memory.Floats(18 * len(line.Counts) * kernels.Lanes),
 			Projected: memory.Floats(2 * in.Modes.Bands * kernels.Lanes),
 		},
 	}
-}
-
-// begin starts a task, which has the given tiles.
-func (s *lineSeries) begin(task *scatter.Task, tiles []float64) {
-	s.cursor.Start(task.Kernels, tiles, len(task.Energy))
-	s.sum.Pitch = s.cursor.Pitch
 }
 
 // place puts the point k in a lane, which starts a new bundle if it is 0.
@@ -76,11 +65,10 @@ func (s *lineSeries) extend(first, end int) {
 	}
 }
 
-// prepare returns the series with the terms of the bundle's lines, and the basis at its first count points.
-func (s *lineSeries) prepare(count int) *simd.LineSeries {
-	for line, k := range s.lines {
-		s.places[line] = s.cursor.Line(k)
-		for lane := range s.rows {
+// findBasis sets the basis at the bundle's first count points.
+func (s *lineSeries) findBasis(count int) {
+	for line := range s.lines {
+		for lane := range s.kernels.Lanes {
 			s.rows[lane] = s.points // the row of zeros
 			if lane < count && s.lineOf[lane] == line {
 				s.rows[lane] = s.along[lane]
@@ -88,6 +76,13 @@ func (s *lineSeries) prepare(count int) *simd.LineSeries {
 		}
 		s.kernels.ToLanes(s.sum.Basis[line*s.Stride*s.kernels.Lanes:], s.Basis, s.rows[:], s.Stride, s.Stride, 0)
 	}
-	s.sum.Lines = s.places[:len(s.lines)]
+}
+
+// of returns the series with that basis, and a cursor's terms for the bundle's lines.
+func (s *lineSeries) of(cursor *fourier.LineCursor) *simd.LineSeries {
+	for line, k := range s.lines {
+		s.places[line] = cursor.Line(k)
+	}
+	s.sum.Terms, s.sum.Pitch, s.sum.Lines = cursor.Lines, cursor.Pitch, s.places[:len(s.lines)]
 	return &s.sum
 }

@@ -21,6 +21,7 @@ type adder struct {
 	bundle   *bundle   // takes the pairs of a small cell; nil for a large one
 
 	frequencies [simd.MaxLanes]float64 // NaN in the lanes that do not scatter
+	allowed     []float64              // the others
 	list        []simd.Process
 	squares     []float64 // |V|², [process][lane]
 	deltas      []float64 // [process][lane]
@@ -75,34 +76,48 @@ func (in *integrand) newAdder(partners *scatter.Partners) *adder {
 	return a
 }
 
-// add goes through the pairs q₁ + q₂ = q, each once with the lower index first, or else in both orders.
-// It returns the share of them that it did before ctx ended.
-func (a *adder) add(ctx context.Context, task *scatter.Task) (share float64) {
-	a.task = task
-	allowed := task.Frequencies(&a.frequencies, a.omegaMax, make([]float64, 0, simd.MaxLanes))
-	if len(allowed) == 0 {
-		return 1
+// add is a scatter.Adder. Only a bundle takes several tasks together.
+func (a *adder) add(ctx context.Context, tasks []*scatter.Task) (share float64) {
+	share = 1
+	for _, task := range tasks {
+		a.task = task
+		a.allowed = task.Frequencies(&a.frequencies, a.omegaMax, a.allowed[:0])
+		if len(a.allowed) == 0 {
+			continue
+		}
+		if a.coupling != nil {
+			a.contract()
+		}
+		if a.bundle != nil {
+			a.bundle.join(task, &a.frequencies, a.allowed, a.tiles)
+			continue
+		}
+		if a.coupling != nil {
+			a.cursor.Start(task.Kernels, a.tiles)
+		}
+		share = min(share, a.addPairs(ctx))
+		a.addListed()
 	}
-	grid, ordered := a.partners.Grid, a.ordered()
+	if a.bundle != nil && len(a.bundle.members) > 0 {
+		share = a.addPairs(ctx)
+		a.bundle.end()
+	}
+	return share
+}
+
+// addPairs goes through the pairs q₁ + q₂ = q, each once with the lower index first, or else in both orders.
+// It returns the share of them that it did before ctx ended.
+func (a *adder) addPairs(ctx context.Context) (share float64) {
+	task, grid, ordered := a.task, a.partners.Grid, a.ordered()
 	q := grid.Coordinates(task.Point)
 	a.group = nil
 	if task.Symmetric && a.symmetry != nil {
 		a.group = a.symmetry.imagesUnder(task.Point)
 	}
-	if a.coupling != nil {
-		a.contract(q)
-	}
-	if a.bundle != nil {
-		a.bundle.begin(task, a.frequencies[:len(task.Energy)], allowed, a.tiles)
-		defer a.bundle.end()
-	} else if a.coupling != nil {
-		a.cursor.Start(task.Kernels, a.tiles)
-	}
-	pairs, share := 0, 1.0
+	pairs := 0
 	for line := range grid.Size[1] * grid.Size[2] {
 		if pairs > 0 && ctx.Err() != nil {
-			share = float64(pairs) / a.pairs()
-			break
+			return float64(pairs) / a.pairs()
 		}
 		k := [3]int{0, line % grid.Size[1], line / grid.Size[1]}
 		start, otherStart := line*grid.Size[0], otherLine(grid, q, line)
@@ -117,13 +132,12 @@ func (a *adder) add(ctx context.Context, task *scatter.Task) (share float64) {
 				other += grid.Size[0]
 			}
 			if one, two := start+k[0], otherStart+other; ordered || one <= two {
-				a.addPair(allowed, k, one, two)
+				a.addPair(k, one, two)
 				pairs++
 			}
 		}
 	}
-	a.addListed()
-	return share
+	return 1
 }
 
 // pairs is about how many pairs of points a task goes through.
@@ -140,8 +154,8 @@ func otherLine(grid *crystal.Grid, q [3]int, line int) int {
 }
 
 // contract gives the Fourier series its tiles, Σ Φ_αβγ e_α e^(−iq·R″).
-func (a *adder) contract(q [3]int) {
-	kernels := a.task.Kernels
+func (a *adder) contract() {
+	kernels, q := a.task.Kernels, a.partners.Grid.Coordinates(a.task.Point)
 	lanes := kernels.Lanes
 	a.task.Spread(a.projected, func(omega float64, _ int) float64 { return a.amplitudeScale(omega) })
 	waveVector := a.task.WaveVector
@@ -166,7 +180,7 @@ func (a *adder) contract(q [3]int) {
 
 // addPair lists the processes that two points allow, and computes the amplitudes of those alone.
 // k is the coordinates of the first.
-func (a *adder) addPair(allowed []float64, k [3]int, one, two int) {
+func (a *adder) addPair(k [3]int, one, two int) {
 	weight := a.task.Weight(one)
 	if len(a.group) > 1 {
 		weight *= a.symmetry.multiplicity(a.group, one, two, a.ordered())
@@ -186,9 +200,9 @@ func (a *adder) addPair(allowed []float64, k [3]int, one, two int) {
 	bands, before := p.Bands, len(a.list)
 	tableOne, tableTwo := a.tables[one*p.TableRows*p.Stride:], a.tables[two*p.TableRows*p.Stride:]
 	if p.Tetrahedra {
-		kernels.SelectTetrahedra(a.masks, a.variances, allowed, tableOne, tableTwo, bands, p.Stride)
+		kernels.SelectTetrahedra(a.masks, a.variances, a.allowed, tableOne, tableTwo, bands, p.Stride)
 	} else {
-		kernels.SelectGaussians(a.masks, a.variances, allowed, tableOne, tableTwo, bands, p.Stride,
+		kernels.SelectGaussians(a.masks, a.variances, a.allowed, tableOne, tableTwo, bands, p.Stride,
 			a.variance*a.widening()*a.widening(), p.LargestComponent)
 	}
 	a.listPair(one, two, weight)
