@@ -77,8 +77,7 @@ const columnWindow = 512
 func (s *sweep) multiplyWindow(piece int, block Block, operands []Operand, first int) {
 	span := s.spans[piece]
 	kernels, row := s.Kernels.For(span.count), s.Folding.stars[span.star].row(span.first)
-	from, _ := slices.BinarySearch(block.Columns, int32(first))
-	to, _ := slices.BinarySearch(block.Columns, int32(first+columnWindow))
+	from, to := block.before(first, s.Folding.Columns), block.before(first+columnWindow, s.Folding.Columns)
 	var sums [simd.MatMulColumns * simd.MaxLanes]float64
 	for _, o := range operands {
 		kernels.MatMul(sums[:], block.Values[from*span.count:], o.X, block.Columns[from:to], span.count, o.Sides)
@@ -92,6 +91,14 @@ func (s *sweep) multiplyWindow(piece int, block Block, operands []Operand, first
 			}
 		}
 	}
+}
+
+// before counts the block's columns that lie before one of so many. Only those left out can move its place.
+func (b Block) before(column, columns int) int {
+	most := min(column, len(b.Columns))
+	least := min(most, max(0, column-(columns-len(b.Columns))))
+	more, _ := slices.BinarySearch(b.Columns[least:most], int32(column))
+	return least + more
 }
 
 // Expand is Source.Expand.

@@ -145,7 +145,13 @@ func exercise(k *Kernels, atoms, count int, seed uint64) []output {
 	k.FoldStars(folded, rows, append(groups, Group{1, 0}), members, factors, bands, dimension, height)
 	values := s.floats((count*height + lanes) * MatVecHeight)
 	k.MatVec(s.output("MatVec", MatVecHeight*lanes), values, matrix, indices, dimension*height)
-	k.MatMul(s.output("MatMul", MatMulColumns*lanes), values, matrix, indices, height, dimension)
+	for rows := 1; rows <= lanes; rows++ {
+		y := s.output("MatMul", MatMulColumns*lanes)
+		k.MatMul(y, s.floats((count+1)*lanes), matrix, indices, rows, dimension)
+		for c := range MatMulColumns {
+			clear(y[c*lanes:][rows:lanes])
+		}
+	}
 	s.sweep(k, 1+count, atoms)
 	s.stencils(k, 1+count, atoms)
 	s.dense(k, count)

@@ -84,6 +84,9 @@ func fourRates4(rates []float64, totals []float64, deltas []float64, squares []f
 func fourRows4(rows []float64, pooled []float64, rates []float64, pairs []PairIndex, members *[2][8]int32, signs *[2]float64, stride int)
 
 //go:noescape
+func prefetchLines4(bytes []byte)
+
+//go:noescape
 func toLanes4(out []float64, table []float64, points []int, stride int, n int, ahead int)
 
 //go:noescape
@@ -229,6 +232,9 @@ func fourRates8(rates []float64, totals []float64, deltas []float64, squares []f
 
 //go:noescape
 func fourRows8(rows []float64, pooled []float64, rates []float64, pairs []PairIndex, members *[2][8]int32, signs *[2]float64, stride int)
+
+//go:noescape
+func prefetchLines8(bytes []byte)
 
 //go:noescape
 func toLanes8(out []float64, table []float64, points []int, stride int, n int, ahead int)

@@ -36,6 +36,9 @@ func updateNEON(c, a, b []float64, depth, stride int)
 func peakFlopsNEON(sums []float64, x float64, times int)
 
 //go:noescape
+func prefetchLinesNEON(bytes []byte)
+
+//go:noescape
 func toLanesNEON(out, table []float64, points []int, stride, n, ahead int)
 
 //go:noescape

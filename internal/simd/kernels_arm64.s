@@ -1493,6 +1493,20 @@ l2:
 	FSTPQ (F22, F23), 352(R0)
 	RET
 
+TEXT ·prefetchLinesNEON(SB), NOSPLIT, $0-24
+	MOVD bytes_base+0(FP), R0
+	MOVD bytes_len+8(FP), R1
+	ADD $127, R1
+	LSR $6, R1
+	CBZ R1, l2
+l1:
+	PRFM 0(R0), PLDL2KEEP
+	ADD $64, R0
+	SUB $1, R1
+	CBNZ R1, l1
+l2:
+	RET
+
 TEXT ·toLanesNEON(SB), NOSPLIT, $0-96
 	MOVD table_base+24(FP), R0
 	MOVD stride+72(FP), R1

@@ -55,6 +55,7 @@ func avx2Kernels() *Kernels {
 		PeakFlops:         peakFlops4,
 
 		BundleKernels: BundleKernels{
+			PrefetchLines:      prefetchLines4,
 			ToLanes:            toLanes4,
 			FromLanes:          fromLanes4,
 			GaussianWindows:    gaussianWindows4,
@@ -109,6 +110,7 @@ func avx512Kernels() *Kernels {
 		PeakFlops:         peakFlops8,
 
 		BundleKernels: BundleKernels{
+			PrefetchLines:      prefetchLines8,
 			ToLanes:            toLanes8,
 			FromLanes:          fromLanes8,
 			GaussianWindows:    gaussianWindows8,

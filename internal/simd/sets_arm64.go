@@ -24,6 +24,7 @@ func assembled() []*Set {
 	k.Update = updateNEON
 	k.PeakFlops = peakFlopsNEON
 	k.BundleKernels = BundleKernels{
+		PrefetchLines:      prefetchLinesNEON,
 		ToLanes:            toLanesNEON,
 		FromLanes:          fromLanesNEON,
 		GaussianWindows:    gaussianWindowsNEON,

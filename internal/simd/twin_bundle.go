@@ -9,8 +9,9 @@ package simd
 
 // BundleKernels are the kernels on bundles. The method of the same name on twin states each contract.
 type BundleKernels struct {
-	ToLanes   func(out, table []float64, points []int, stride, n, ahead int)
-	FromLanes func(table, in []float64, points []int, stride, n, ahead int, add bool)
+	PrefetchLines func(bytes []byte)
+	ToLanes       func(out, table []float64, points []int, stride, n, ahead int)
+	FromLanes     func(table, in []float64, points []int, stride, n, ahead int, add bool)
 
 	GaussianWindows func(
 		list []BundleProcess, windows, one, two, channels []float64, bands int, mirrored bool,
@@ -100,6 +101,9 @@ const (
 	TotalNormal   = 6 // ΣΓ over the normal processes
 	BundleTotals  = 7 // how many there are
 )
+
+// PrefetchLines is a hint, which changes no result: some bytes will soon be wanted.
+func (twin) PrefetchLines([]byte) {}
 
 // ToLanes puts a run of a table in each lane: out[x][l] = table[points[l]·stride + x], for x < n, with n ≥ Lanes.
 // The values that lie ahead places farther on are fetched into the cache meanwhile. They need not exist.

@@ -59,14 +59,15 @@ func (t twin) MatVec(y, values, x []float64, columns []int32, height int) {
 	}
 }
 
-// MatMul sets y[c][r] = Σ_n values[n·height + r] x[columns[n]·stride + c], for c < MatMulColumns and r < Lanes.
+// MatMul sets y[c][r] = Σ_n values[n·height + r] x[columns[n]·stride + c], for c < MatMulColumns and r < height.
+// The height is at most Lanes, and the other lanes of y mean nothing.
 func (t twin) MatMul(y, values, x []float64, columns []int32, height, stride int) {
 	lanes := int(t)
 	clear(y[:MatMulColumns*lanes])
 	for n, column := range columns {
 		for c, factor := range x[int(column)*stride:][:MatMulColumns] {
 			sum := y[c*lanes:][:lanes]
-			for r, value := range values[n*height:][:lanes] {
+			for r, value := range values[n*height:][:height] {
 				sum[r] += value * factor
 			}
 		}

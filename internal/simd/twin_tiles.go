@@ -43,6 +43,7 @@ func (t twin) kernels() *Kernels {
 		PeakFlops:         t.PeakFlops,
 
 		BundleKernels: BundleKernels{
+			PrefetchLines:      t.PrefetchLines,
 			ToLanes:            t.ToLanes,
 			FromLanes:          t.FromLanes,
 			GaussianWindows:    t.GaussianWindows,

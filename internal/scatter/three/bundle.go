@@ -140,6 +140,23 @@ func (b *bundle) channel(channel, vector, lane int) *float64 {
 	return &b.channels[(channel*simd.ChannelVectors+vector)*b.kernels.Lanes+lane]
 }
 
+// foresee fetches the small tables for the pairs of two lines that start at the points one and two.
+// The large ones drive them out of the caches between two tasks.
+func (b *bundle) foresee(one, two int) {
+	length, halves := b.partners.Grid.Size[0], b.members[0].Halves
+	for _, start := range [2]int{one, two} {
+		if b.zone != nil {
+			b.kernels.PrefetchLines(memory.Bytes(b.zone.ends[start:][:length]))
+		}
+		if halves != nil {
+			b.kernels.PrefetchLines(memory.Bytes(halves[start:][:length]))
+		}
+	}
+	if b.partners.Mirror != nil {
+		b.kernels.PrefetchLines(memory.Bytes(b.partners.Mirror[two:][:length]))
+	}
+}
+
 // push adds a pair of points. The first has the coordinates k.
 func (b *bundle) push(k [3]int, one, two int, weight laneWeight) {
 	if b.series != nil && !b.series.place(b.count, k) {

@@ -121,6 +121,9 @@ func (a *adder) addPairs(ctx context.Context) (share float64) {
 		}
 		k := [3]int{0, line % grid.Size[1], line / grid.Size[1]}
 		start, otherStart := line*grid.Size[0], otherLine(grid, q, line)
+		if a.bundle != nil && (ordered || start <= otherStart) {
+			a.bundle.foresee(start, otherStart)
+		}
 		if a.bundle != nil && len(a.group) <= 1 && task.Weights == nil && (ordered || start < otherStart) {
 			a.bundle.pushLine(k, start, otherStart, q[0])
 			pairs += grid.Size[0]

@@ -88,6 +88,17 @@ func (p portable) transposing(name string, square func(vectors word, runs []plac
 	}, nil)
 }
 
+func (p portable) prefetchLines() {
+	p.procedure("prefetchLines", "bytes []byte", func() {
+		line, lines := p.pointer("bytes"), p.length("bytes")
+		p.increase(lines, 127)
+		p.loop(p.halve(lines, 6), func() {
+			p.prefetch(address{line, 0})
+			p.increase(line, 64)
+		})
+	})
+}
+
 func (p portable) toLanes() {
 	p.procedure("toLanes", "out, table []float64, points []int, stride, n, ahead int", func() {
 		square, spare := p.take(p.width()), p.take(p.width())

@@ -2,6 +2,7 @@ package main
 
 import (
 	b "github.com/mmcloughlin/avo/build"
+	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -40,6 +41,45 @@ func (e *emitter) matVec() {
 
 func (e *emitter) matMul() {
 	e.kernel("matMul", "y, values, x []float64, columns []int32, height, stride int", func() {
-		e.multiply(1, 12, times(integer("stride"), 8))
+		if e.lanes == 8 {
+			e.multiply(1, matMulColumns, times(integer("stride"), 8))
+			return
+		}
+		e.multiplyBySides()
 	})
+}
+
+const matMulColumns = 12
+
+// multiplyBySides is matMul with the sides in the lanes, which three vectors fill whatever the height.
+func (e *emitter) multiplyBySides() {
+	vectors := matMulColumns / e.lanes
+	sums, spare := e.vectors(matMulColumns), e.vectors(e.lanes) // the former are [vector of sides][row]
+	sides, factor := spare[:vectors], spare[vectors]
+	zero(sums...)
+	values, x, stride := base("values"), base("x"), times(integer("stride"), 8)
+	height, done := integer("height"), e.label()
+	for rows := 1; rows <= e.lanes; rows++ {
+		other := e.label()
+		b.CMPQ(height, op.U8(rows))
+		b.JNE(other)
+		e.each("columns", 4, func(index reg.Register) {
+			e.load(element(x, at(index, 0), stride), 0, sides...)
+			b.PREFETCHT0(at(values, 2048)) // the operator comes from memory
+			for r := range rows {
+				b.VBROADCASTSD(at(values, 8*r), factor)
+				for v, side := range sides {
+					b.VFMADD231PD(factor, side, sums[v*e.lanes+r])
+				}
+			}
+			advance(values, 8*rows)
+		})
+		b.JMP(done)
+		b.Label(string(other))
+	}
+	b.Label(string(done))
+	y := base("y")
+	for first := 0; first < matMulColumns; first += e.lanes {
+		e.store(y, first, e.transpose(sums[first:][:e.lanes], spare)...)
+	}
 }

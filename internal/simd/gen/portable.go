@@ -140,6 +140,7 @@ func (p portable) fetch(stream word) {
 
 // emit writes every kernel that is written against a machine.
 func (p portable) emit() {
+	p.prefetchLines()
 	p.toLanes()
 	p.fromLanes()
 	p.gaussianWindows()
