@@ -18,7 +18,7 @@ import (
 func Of(m *model.Material, p *plan.Plan) scatter.Mechanisms {
 	list := scatter.Mechanisms{
 		scatter.Sum(
-			three.Term{Triplets: m.Third, OmegaMax: p.HighestOmega()},
+			three.Term{Triplets: m.Third, OmegaMax: p.HighestOmega(), Single: p.Precision == plan.Single},
 			massDisorder(m, p),
 		),
 		only(p.FourPhonon, fourPhonons(m, p)),

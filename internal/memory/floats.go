@@ -36,6 +36,11 @@ func Complexes(n int) []complex128 {
 	return unsafe.Slice((*complex128)(unsafe.Pointer(&Floats(2 * n)[0])), n)
 }
 
+// Singles is Complexes in single precision.
+func Singles(n int) []complex64 {
+	return unsafe.Slice((*complex64)(unsafe.Pointer(&Floats(n)[0])), n)
+}
+
 // Bytes returns the same memory as bytes.
 func Bytes[T any](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))

@@ -19,6 +19,9 @@ type Options struct {
 	Integration string `flag:"integration" choices:"adaptive,gaussian,tetrahedron" json:"integration"`
 	// Sigma is the standard deviation of a fixed Gaussian. It implies that integration.
 	Sigma float64 `flag:"sigma" unit:"THz" json:"sigma_thz,omitempty"`
+	// Precision is that of the three-phonon amplitudes in a cell of more than four atoms. The default is double.
+	// Single is faster on the cores, and changes κ by about 1e-7.
+	Precision string `flag:"precision" choices:"double,single" json:"precision,omitempty"`
 	// Polar is the correction for the long-range dipole forces. The default is the one that the folder's own program
 	// applies. A 2D material needs layer.
 	Polar string `flag:"polar correction" choices:"gonze,wang,layer,none" json:"polar"`

@@ -78,6 +78,9 @@ type FileSettings struct {
 	Samples4PhaseSpace int `json:"num_sample_process_4ph_phase_space,omitempty"`
 }
 
+// Single is the value of Options.Precision that is not the default.
+const Single = "single"
+
 // The values of Options.Integration.
 const (
 	Adaptive    = "adaptive"

@@ -131,6 +131,9 @@ func (m *methods) scattering() {
 		m.say("Three-phonon rates were integrated with adaptive Gaussians %s, at a scalebroad of %g.",
 			m.cite("shengbte"), s.ScaleBroad)
 	}
+	if s.Precision == plan.Single {
+		m.say("Single precision was allowed for their amplitudes.")
+	}
 	if s.OmegaMax != nil {
 		m.say("They were computed for modes up to %g rad/ps.", *s.OmegaMax)
 	}

@@ -36,6 +36,7 @@ func (p *sumPass) newProbe() *probe {
 func (p *sumPass) probeOnCore() func() *probe {
 	answer := sync.OnceValue(func() *probe {
 		pr, c := p.newProbe(), p.newCore(p.Thermals)
+		c.slots[0].task.Double = true
 		c.compute(context.Background(), pr.task)
 		c.record(pr.totals, 0)
 		for _, operand := range pr.operands {

@@ -97,7 +97,9 @@ func (w *sumProber) addOnCard(c *meshCore, target *Target, onCore func(*Target))
 	check, _ := w.probeChecks.LoadOrStore(kind{card.card, c.partners.Mesh != nil, w.probe.Fields != nil},
 		sync.OnceValue(func() error {
 			want := target.blank()
+			c.task.Double = true
 			onCore(want)
+			c.task.Double = false
 			// Symmetry may cancel the products, so they are judged beside the size of their terms.
 			size := negligible
 			for t := 0; w.probe.Fields != nil && t < len(c.fields); t++ {

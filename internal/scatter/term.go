@@ -77,6 +77,8 @@ type Task struct {
 	Odd bool
 	// Halves, unless it is nil, obliges the terms to do so. It says where each point's rows are.
 	Halves []Half
+	// Double asks for double precision, whatever a term was told: a card is checked against the task.
+	Double bool
 
 	Energy  []float64    // of each band: ω as energy conservation sees it
 	Vectors []complex128 // [band][3·atom + α]

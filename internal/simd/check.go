@@ -117,6 +117,7 @@ func exercise(k *Kernels, atoms, count int, seed uint64) []output {
 	for _, run := range []int{3, bands} {
 		k.SquaredAmplitudes(s.output("SquaredAmplitudes", count*lanes), matrix, scalars, list, bands, run)
 	}
+	s.singles(k, atoms, list)
 	first := s.floats(lanes)
 	first[2] = math.NaN()
 	k.Gaussians(s.output("Gaussians", count*lanes), s.output("Gaussians", 2*lanes), first, list, MaxCut)

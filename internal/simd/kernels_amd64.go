@@ -120,6 +120,12 @@ func bundleRates4(rows []float64, totals []float64, deltas []float64, squares []
 func tetrahedra4(out []float64, totals []float64, first []float64, list []Process, records []float64, second float64, room []float64)
 
 //go:noescape
+func projectSingle4(out []complex64, room []complex64, in []float64, scalars []complex64, rows [][2]int32, n int, strips int)
+
+//go:noescape
+func squaredSingle4(out []float64, in []complex64, scalars []complex64, list []Process, n int)
+
+//go:noescape
 func foldStars4(out []float64, rows []float64, groups []Group, members []Member, factors [][9]float64, bands int, dimension int, height int)
 
 //go:noescape
@@ -268,6 +274,12 @@ func bundleRates8(rows []float64, totals []float64, deltas []float64, squares []
 
 //go:noescape
 func tetrahedra8(out []float64, totals []float64, first []float64, list []Process, records []float64, second float64, room []float64)
+
+//go:noescape
+func projectSingle8(out []complex64, room []complex64, in []float64, scalars []complex64, rows [][2]int32, n int, strips int)
+
+//go:noescape
+func squaredSingle8(out []float64, in []complex64, scalars []complex64, list []Process, n int)
 
 //go:noescape
 func foldStars8(out []float64, rows []float64, groups []Group, members []Member, factors [][9]float64, bands int, dimension int, height int)

@@ -10933,6 +10933,230 @@ l10:
 	VZEROUPPER
 	RET
 
+// func projectSingle4(out []complex64, room []complex64, in []float64, scalars []complex64, rows [][2]int32, n int, strips int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·projectSingle4(SB), NOSPLIT, $0-136
+	MOVQ out_base+0(FP), AX
+	MOVQ in_base+48(FP), CX
+	MOVQ strips+128(FP), DX
+	CMPQ DX, $0x00
+	JE   l2
+
+l1:
+	MOVQ   room_base+24(FP), BX
+	MOVQ   n+120(FP), SI
+	IMUL3Q $0x00000003, SI, SI
+	CMPQ   SI, $0x00
+	JE     l4
+
+l3:
+	VMOVUPD    (CX), Y14
+	VMOVUPD    32(CX), Y15
+	VCVTPD2PSY Y14, X14
+	VPMOVZXDQ  X14, Y14
+	VCVTPD2PSY Y15, X15
+	VPMOVZXDQ  X15, Y15
+	VPSLLQ     $0x20, Y15, Y15
+	VORPD      Y14, Y15, Y13
+	VMOVUPD    Y13, (BX)
+	ADDQ       $+64, CX
+	ADDQ       $+32, BX
+	DECQ       SI
+	JNE        l3
+
+l4:
+	MOVQ rows_base+96(FP), BX
+	MOVQ rows_len+104(FP), SI
+	CMPQ SI, $0x00
+	JE   l6
+
+l5:
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	VXORPD  Y8, Y8, Y8
+	VXORPD  Y9, Y9, Y9
+	VXORPD  Y10, Y10, Y10
+	VXORPD  Y11, Y11, Y11
+	VXORPD  Y12, Y12, Y12
+	MOVLQZX (BX), DI
+	MOVQ    n+120(FP), R8
+	IMULQ   R8, DI
+	MOVQ    scalars_base+72(FP), R8
+	SHLQ    $0x03, DI
+	ADDQ    R8, DI
+	MOVLQZX 4(BX), R8
+	MOVQ    n+120(FP), R9
+	IMULQ   R9, R8
+	MOVQ    scalars_base+72(FP), R9
+	SHLQ    $0x03, R8
+	ADDQ    R9, R8
+	MOVQ    room_base+24(FP), R9
+	MOVQ    n+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l8
+
+l7:
+	VMOVUPD      (R9), Y13
+	VMOVUPD      32(R9), Y14
+	VMOVUPD      64(R9), Y15
+	VBROADCASTSS (DI), Y0
+	VFMADD231PS  Y0, Y13, Y1
+	VFMADD231PS  Y0, Y14, Y2
+	VFMADD231PS  Y0, Y15, Y3
+	VBROADCASTSS 4(DI), Y0
+	VFMADD231PS  Y0, Y13, Y4
+	VFMADD231PS  Y0, Y14, Y5
+	VFMADD231PS  Y0, Y15, Y6
+	VBROADCASTSS (R8), Y0
+	VFMADD231PS  Y0, Y13, Y7
+	VFMADD231PS  Y0, Y14, Y8
+	VFMADD231PS  Y0, Y15, Y9
+	VBROADCASTSS 4(R8), Y0
+	VFMADD231PS  Y0, Y13, Y10
+	VFMADD231PS  Y0, Y14, Y11
+	VFMADD231PS  Y0, Y15, Y12
+	ADDQ         $+96, R9
+	ADDQ         $+8, DI
+	ADDQ         $+8, R8
+	DECQ         R10
+	JNE          l7
+
+l8:
+	VBROADCASTSD number4_2<>+0(SB), Y14
+	VBROADCASTSD number4_16<>+0(SB), Y15
+	VCVTPD2PSY   Y14, X14
+	VPMOVZXDQ    X14, Y14
+	VCVTPD2PSY   Y15, X15
+	VPMOVZXDQ    X15, Y15
+	VPSLLQ       $0x20, Y15, Y15
+	VORPD        Y14, Y15, Y13
+	MOVLQZX      (BX), DI
+	MOVQ         strips+128(FP), R8
+	IMULQ        R8, DI
+	IMUL3Q       $0x00000060, DI, DI
+	ADDQ         AX, DI
+	VSHUFPS      $0xb1, Y4, Y4, Y14
+	VFMADD231PS  Y13, Y14, Y1
+	VMOVUPD      Y1, (DI)
+	VSHUFPS      $0xb1, Y5, Y5, Y14
+	VFMADD231PS  Y13, Y14, Y2
+	VMOVUPD      Y2, 32(DI)
+	VSHUFPS      $0xb1, Y6, Y6, Y14
+	VFMADD231PS  Y13, Y14, Y3
+	VMOVUPD      Y3, 64(DI)
+	MOVLQZX      4(BX), DI
+	MOVQ         strips+128(FP), R8
+	IMULQ        R8, DI
+	IMUL3Q       $0x00000060, DI, DI
+	ADDQ         AX, DI
+	VSHUFPS      $0xb1, Y10, Y10, Y14
+	VFMADD231PS  Y13, Y14, Y7
+	VMOVUPD      Y7, (DI)
+	VSHUFPS      $0xb1, Y11, Y11, Y14
+	VFMADD231PS  Y13, Y14, Y8
+	VMOVUPD      Y8, 32(DI)
+	VSHUFPS      $0xb1, Y12, Y12, Y14
+	VFMADD231PS  Y13, Y14, Y9
+	VMOVUPD      Y9, 64(DI)
+	ADDQ         $+8, BX
+	DECQ         SI
+	JNE          l5
+
+l6:
+	ADDQ $+96, AX
+	DECQ DX
+	JNE  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func squaredSingle4(out []float64, in []complex64, scalars []complex64, list []Process, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·squaredSingle4(SB), NOSPLIT, $0-104
+	MOVQ out_base+0(FP), AX
+	MOVQ list_base+72(FP), CX
+	MOVQ list_len+80(FP), DX
+	CMPQ DX, $0x00
+	JE   l2
+
+l1:
+	MOVLQZX 64(CX), BX
+	MOVQ    n+96(FP), SI
+	IMULQ   SI, BX
+	MOVQ    in_base+24(FP), SI
+	SHLQ    $0x05, BX
+	ADDQ    SI, BX
+	MOVLQZX 68(CX), SI
+	MOVQ    n+96(FP), DI
+	IMULQ   DI, SI
+	MOVQ    scalars_base+48(FP), DI
+	SHLQ    $0x03, SI
+	ADDQ    DI, SI
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	MOVQ    n+96(FP), DI
+	CMPQ    DI, $0x00
+	JE      l4
+
+l3:
+	VMOVUPD      (BX), Y7
+	VBROADCASTSD (SI), Y8
+	VFMADD231PS  Y8, Y7, Y1
+	VSHUFPS      $0xb1, Y8, Y8, Y8
+	VFMADD231PS  Y8, Y7, Y4
+	VMOVUPD      32(BX), Y7
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PS  Y8, Y7, Y2
+	VSHUFPS      $0xb1, Y8, Y8, Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VMOVUPD      64(BX), Y7
+	VBROADCASTSD 16(SI), Y8
+	VFMADD231PS  Y8, Y7, Y3
+	VSHUFPS      $0xb1, Y8, Y8, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	ADDQ         $+96, BX
+	ADDQ         $+24, SI
+	ADDQ         $-2, DI
+	DECQ         DI
+	JNE          l3
+
+l4:
+	VADDPS      Y2, Y1, Y1
+	VADDPS      Y3, Y1, Y1
+	VSHUFPS     $0xb1, Y1, Y1, Y2
+	VADDPS      Y2, Y1, Y1
+	VSHUFPS     $0x08, Y1, Y1, Y1
+	VPERMPD     $0x08, Y1, Y1
+	VCVTPS2PD   X1, Y2
+	VADDPS      Y5, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VSHUFPS     $0xb1, Y4, Y4, Y5
+	VSUBPS      Y5, Y4, Y4
+	VSHUFPS     $0x08, Y4, Y4, Y4
+	VPERMPD     $0x08, Y4, Y4
+	VCVTPS2PD   X4, Y5
+	VMULPD      Y2, Y2, Y7
+	VFMADD231PD Y5, Y5, Y7
+	VMOVUPD     Y7, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+72, CX
+	DECQ        DX
+	JNE         l1
+
+l2:
+	VZEROUPPER
+	RET
+
 // func foldStars4(out []float64, rows []float64, groups []Group, members []Member, factors [][9]float64, bands int, dimension int, height int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·foldStars4(SB), NOSPLIT, $0-144
@@ -27372,6 +27596,228 @@ l9:
 l10:
 	VMOVUPD Z5, (AX)
 	VMOVUPD Z6, 64(AX)
+	VZEROUPPER
+	RET
+
+// func projectSingle8(out []complex64, room []complex64, in []float64, scalars []complex64, rows [][2]int32, n int, strips int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·projectSingle8(SB), NOSPLIT, $0-136
+	MOVQ out_base+0(FP), AX
+	MOVQ in_base+48(FP), CX
+	MOVQ strips+128(FP), DX
+	CMPQ DX, $0x00
+	JE   l2
+
+l1:
+	MOVQ   room_base+24(FP), BX
+	MOVQ   n+120(FP), SI
+	IMUL3Q $0x00000003, SI, SI
+	CMPQ   SI, $0x00
+	JE     l4
+
+l3:
+	VMOVUPD   (CX), Z14
+	VMOVUPD   64(CX), Z15
+	VCVTPD2PS Z14, Y14
+	VPMOVZXDQ Y14, Z14
+	VCVTPD2PS Z15, Y15
+	VPMOVZXDQ Y15, Z15
+	VPSLLQ    $0x20, Z15, Z15
+	VORPD     Z14, Z15, Z13
+	VMOVUPD   Z13, (BX)
+	ADDQ      $+128, CX
+	ADDQ      $+64, BX
+	DECQ      SI
+	JNE       l3
+
+l4:
+	MOVQ rows_base+96(FP), BX
+	MOVQ rows_len+104(FP), SI
+	CMPQ SI, $0x00
+	JE   l6
+
+l5:
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
+	VXORPD  Z8, Z8, Z8
+	VXORPD  Z9, Z9, Z9
+	VXORPD  Z10, Z10, Z10
+	VXORPD  Z11, Z11, Z11
+	VXORPD  Z12, Z12, Z12
+	MOVLQZX (BX), DI
+	MOVQ    n+120(FP), R8
+	IMULQ   R8, DI
+	MOVQ    scalars_base+72(FP), R8
+	SHLQ    $0x03, DI
+	ADDQ    R8, DI
+	MOVLQZX 4(BX), R8
+	MOVQ    n+120(FP), R9
+	IMULQ   R9, R8
+	MOVQ    scalars_base+72(FP), R9
+	SHLQ    $0x03, R8
+	ADDQ    R9, R8
+	MOVQ    room_base+24(FP), R9
+	MOVQ    n+120(FP), R10
+	CMPQ    R10, $0x00
+	JE      l8
+
+l7:
+	VMOVUPD      (R9), Z13
+	VMOVUPD      64(R9), Z14
+	VMOVUPD      128(R9), Z15
+	VBROADCASTSS (DI), Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VFMADD231PS  Z0, Z14, Z2
+	VFMADD231PS  Z0, Z15, Z3
+	VBROADCASTSS 4(DI), Z0
+	VFMADD231PS  Z0, Z13, Z4
+	VFMADD231PS  Z0, Z14, Z5
+	VFMADD231PS  Z0, Z15, Z6
+	VBROADCASTSS (R8), Z0
+	VFMADD231PS  Z0, Z13, Z7
+	VFMADD231PS  Z0, Z14, Z8
+	VFMADD231PS  Z0, Z15, Z9
+	VBROADCASTSS 4(R8), Z0
+	VFMADD231PS  Z0, Z13, Z10
+	VFMADD231PS  Z0, Z14, Z11
+	VFMADD231PS  Z0, Z15, Z12
+	ADDQ         $+192, R9
+	ADDQ         $+8, DI
+	ADDQ         $+8, R8
+	DECQ         R10
+	JNE          l7
+
+l8:
+	VBROADCASTSD number8_2<>+0(SB), Z14
+	VBROADCASTSD number8_18<>+0(SB), Z15
+	VCVTPD2PS    Z14, Y14
+	VPMOVZXDQ    Y14, Z14
+	VCVTPD2PS    Z15, Y15
+	VPMOVZXDQ    Y15, Z15
+	VPSLLQ       $0x20, Z15, Z15
+	VORPD        Z14, Z15, Z13
+	MOVLQZX      (BX), DI
+	MOVQ         strips+128(FP), R8
+	IMULQ        R8, DI
+	IMUL3Q       $0x000000c0, DI, DI
+	ADDQ         AX, DI
+	VSHUFPS      $0xb1, Z4, Z4, Z14
+	VFMADD231PS  Z13, Z14, Z1
+	VMOVUPD      Z1, (DI)
+	VSHUFPS      $0xb1, Z5, Z5, Z14
+	VFMADD231PS  Z13, Z14, Z2
+	VMOVUPD      Z2, 64(DI)
+	VSHUFPS      $0xb1, Z6, Z6, Z14
+	VFMADD231PS  Z13, Z14, Z3
+	VMOVUPD      Z3, 128(DI)
+	MOVLQZX      4(BX), DI
+	MOVQ         strips+128(FP), R8
+	IMULQ        R8, DI
+	IMUL3Q       $0x000000c0, DI, DI
+	ADDQ         AX, DI
+	VSHUFPS      $0xb1, Z10, Z10, Z14
+	VFMADD231PS  Z13, Z14, Z7
+	VMOVUPD      Z7, (DI)
+	VSHUFPS      $0xb1, Z11, Z11, Z14
+	VFMADD231PS  Z13, Z14, Z8
+	VMOVUPD      Z8, 64(DI)
+	VSHUFPS      $0xb1, Z12, Z12, Z14
+	VFMADD231PS  Z13, Z14, Z9
+	VMOVUPD      Z9, 128(DI)
+	ADDQ         $+8, BX
+	DECQ         SI
+	JNE          l5
+
+l6:
+	ADDQ $+192, AX
+	DECQ DX
+	JNE  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func squaredSingle8(out []float64, in []complex64, scalars []complex64, list []Process, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·squaredSingle8(SB), NOSPLIT, $0-104
+	MOVQ out_base+0(FP), AX
+	MOVQ list_base+72(FP), CX
+	MOVQ list_len+80(FP), DX
+	CMPQ DX, $0x00
+	JE   l2
+
+l1:
+	MOVLQZX 64(CX), BX
+	MOVQ    n+96(FP), SI
+	IMULQ   SI, BX
+	MOVQ    in_base+24(FP), SI
+	SHLQ    $0x06, BX
+	ADDQ    SI, BX
+	MOVLQZX 68(CX), SI
+	MOVQ    n+96(FP), DI
+	IMULQ   DI, SI
+	MOVQ    scalars_base+48(FP), DI
+	SHLQ    $0x03, SI
+	ADDQ    DI, SI
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VXORPD  Z6, Z6, Z6
+	MOVQ    n+96(FP), DI
+	CMPQ    DI, $0x00
+	JE      l4
+
+l3:
+	VMOVUPD      (BX), Z7
+	VBROADCASTSD (SI), Z8
+	VFMADD231PS  Z8, Z7, Z1
+	VSHUFPS      $0xb1, Z8, Z8, Z8
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPD      64(BX), Z7
+	VBROADCASTSD 8(SI), Z8
+	VFMADD231PS  Z8, Z7, Z2
+	VSHUFPS      $0xb1, Z8, Z8, Z8
+	VFMADD231PS  Z8, Z7, Z5
+	VMOVUPD      128(BX), Z7
+	VBROADCASTSD 16(SI), Z8
+	VFMADD231PS  Z8, Z7, Z3
+	VSHUFPS      $0xb1, Z8, Z8, Z8
+	VFMADD231PS  Z8, Z7, Z6
+	ADDQ         $+192, BX
+	ADDQ         $+24, SI
+	ADDQ         $-2, DI
+	DECQ         DI
+	JNE          l3
+
+l4:
+	VADDPS      Z2, Z1, Z1
+	VADDPS      Z3, Z1, Z1
+	VSHUFPS     $0xb1, Z1, Z1, Z2
+	VADDPS      Z2, Z1, Z1
+	VPMOVQD     Z1, Y1
+	VCVTPS2PD   Y1, Z2
+	VADDPS      Z5, Z4, Z4
+	VADDPS      Z6, Z4, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z5
+	VSUBPS      Z5, Z4, Z4
+	VPMOVQD     Z4, Y4
+	VCVTPS2PD   Y4, Z5
+	VMULPD      Z2, Z2, Z7
+	VFMADD231PD Z5, Z5, Z7
+	VMOVUPD     Z7, (AX)
+	ADDQ        $+64, AX
+	ADDQ        $+72, CX
+	DECQ        DX
+	JNE         l1
+
+l2:
 	VZEROUPPER
 	RET
 

@@ -72,6 +72,12 @@ func bundleRatesNEON(rows, totals, deltas, squares, inverses, occupations, chann
 func tetrahedraNEON(out, totals, first []float64, list []Process, records []float64, second float64, room []float64)
 
 //go:noescape
+func projectSingleNEON(out, room []complex64, in []float64, scalars []complex64, rows [][2]int32, n, strips int)
+
+//go:noescape
+func squaredSingleNEON(out []float64, in, scalars []complex64, list []Process, n int)
+
+//go:noescape
 func foldStarsNEON(out, rows []float64, groups []Group, members []Member, factors [][9]float64, bands, dimension, height int)
 
 //go:noescape

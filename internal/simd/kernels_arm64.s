@@ -6714,6 +6714,294 @@ l10:
 	FSTPQ (F12, F13), 32(R6)
 	RET
 
+TEXT ·projectSingleNEON(SB), NOSPLIT, $0-136
+	MOVD out_base+0(FP), R0
+	MOVD in_base+48(FP), R1
+	MOVD strips+128(FP), R2
+	CBZ R2, l2
+l1:
+	MOVD room_base+24(FP), R3
+	MOVD n+120(FP), R4
+	MOVD $3, R27
+	MUL R27, R4
+	CBZ R4, l4
+l3:
+	FLDPQ 0(R1), (F28, F29)
+	FLDPQ 32(R1), (F30, F31)
+	WORD $0xe616b9c // fcvtn v28, v28
+	WORD $0xe616bde // fcvtn v30, v30
+	VZIP1 V30.S4, V28.S4, V26.S4
+	WORD $0xe616bbd // fcvtn v29, v29
+	WORD $0xe616bff // fcvtn v31, v31
+	VZIP1 V31.S4, V29.S4, V27.S4
+	FSTPQ (F26, F27), 0(R3)
+	ADD $64, R1
+	ADD $32, R3
+	SUB $1, R4
+	CBNZ R4, l3
+l4:
+	MOVD rows_base+96(FP), R3
+	MOVD rows_len+104(FP), R4
+	CBZ R4, l6
+l5:
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	VEOR V24.B16, V24.B16, V24.B16
+	VEOR V25.B16, V25.B16, V25.B16
+	MOVWU 0(R3), R5
+	MOVD n+120(FP), R6
+	MUL R6, R5
+	MOVD scalars_base+72(FP), R7
+	MOVD $8, R27
+	MUL R27, R5
+	ADD R7, R5
+	MOVWU 4(R3), R8
+	MOVD n+120(FP), R9
+	MUL R9, R8
+	MOVD scalars_base+72(FP), R10
+	MOVD $8, R27
+	MUL R27, R8
+	ADD R10, R8
+	MOVD room_base+24(FP), R11
+	MOVD n+120(FP), R12
+	CBZ R12, l8
+l7:
+	FLDPQ 0(R11), (F26, F27)
+	FLDPQ 32(R11), (F28, F29)
+	FLDPQ 64(R11), (F30, F31)
+	FMOVS 0(R5), F1
+	VDUP V1.S[0], V0.S4
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e20cf42 // fmla v2.4s, v26.4s, v0.4s
+	WORD $0x4e21cf63 // fmla v3.4s, v27.4s, v1.4s
+	WORD $0x4e20cf84 // fmla v4.4s, v28.4s, v0.4s
+	WORD $0x4e21cfa5 // fmla v5.4s, v29.4s, v1.4s
+	WORD $0x4e20cfc6 // fmla v6.4s, v30.4s, v0.4s
+	WORD $0x4e21cfe7 // fmla v7.4s, v31.4s, v1.4s
+	FMOVS 4(R5), F1
+	VDUP V1.S[0], V0.S4
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e20cf48 // fmla v8.4s, v26.4s, v0.4s
+	WORD $0x4e21cf69 // fmla v9.4s, v27.4s, v1.4s
+	WORD $0x4e20cf8a // fmla v10.4s, v28.4s, v0.4s
+	WORD $0x4e21cfab // fmla v11.4s, v29.4s, v1.4s
+	WORD $0x4e20cfcc // fmla v12.4s, v30.4s, v0.4s
+	WORD $0x4e21cfed // fmla v13.4s, v31.4s, v1.4s
+	FMOVS 0(R8), F1
+	VDUP V1.S[0], V0.S4
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e20cf4e // fmla v14.4s, v26.4s, v0.4s
+	WORD $0x4e21cf6f // fmla v15.4s, v27.4s, v1.4s
+	WORD $0x4e20cf90 // fmla v16.4s, v28.4s, v0.4s
+	WORD $0x4e21cfb1 // fmla v17.4s, v29.4s, v1.4s
+	WORD $0x4e20cfd2 // fmla v18.4s, v30.4s, v0.4s
+	WORD $0x4e21cff3 // fmla v19.4s, v31.4s, v1.4s
+	FMOVS 4(R8), F1
+	VDUP V1.S[0], V0.S4
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e20cf54 // fmla v20.4s, v26.4s, v0.4s
+	WORD $0x4e21cf75 // fmla v21.4s, v27.4s, v1.4s
+	WORD $0x4e20cf96 // fmla v22.4s, v28.4s, v0.4s
+	WORD $0x4e21cfb7 // fmla v23.4s, v29.4s, v1.4s
+	WORD $0x4e20cfd8 // fmla v24.4s, v30.4s, v0.4s
+	WORD $0x4e21cff9 // fmla v25.4s, v31.4s, v1.4s
+	ADD $96, R11
+	ADD $8, R5
+	ADD $8, R8
+	SUB $1, R12
+	CBNZ R12, l7
+l8:
+	FMOVD $(1.0000000000000000), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FMOVD $(-1.0000000000000000), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	WORD $0xe616b9c // fcvtn v28, v28
+	WORD $0xe616bde // fcvtn v30, v30
+	VZIP1 V30.S4, V28.S4, V26.S4
+	WORD $0xe616bbd // fcvtn v29, v29
+	WORD $0xe616bff // fcvtn v31, v31
+	VZIP1 V31.S4, V29.S4, V27.S4
+	MOVWU 0(R3), R5
+	MOVD strips+128(FP), R6
+	MUL R6, R5
+	MOVD $96, R27
+	MUL R27, R5
+	ADD R0, R5
+	VREV64 V8.S4, V28.S4
+	VREV64 V9.S4, V29.S4
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfa3 // fmla v3.4s, v29.4s, v27.4s
+	FSTPQ (F2, F3), 0(R5)
+	VREV64 V10.S4, V28.S4
+	VREV64 V11.S4, V29.S4
+	WORD $0x4e3acf84 // fmla v4.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfa5 // fmla v5.4s, v29.4s, v27.4s
+	FSTPQ (F4, F5), 32(R5)
+	VREV64 V12.S4, V28.S4
+	VREV64 V13.S4, V29.S4
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfa7 // fmla v7.4s, v29.4s, v27.4s
+	FSTPQ (F6, F7), 64(R5)
+	MOVWU 4(R3), R7
+	MOVD strips+128(FP), R8
+	MUL R8, R7
+	MOVD $96, R27
+	MUL R27, R7
+	ADD R0, R7
+	VREV64 V20.S4, V28.S4
+	VREV64 V21.S4, V29.S4
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
+	FSTPQ (F14, F15), 0(R7)
+	VREV64 V22.S4, V28.S4
+	VREV64 V23.S4, V29.S4
+	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	FSTPQ (F16, F17), 32(R7)
+	VREV64 V24.S4, V28.S4
+	VREV64 V25.S4, V29.S4
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
+	FSTPQ (F18, F19), 64(R7)
+	ADD $8, R3
+	SUB $1, R4
+	CBNZ R4, l5
+l6:
+	ADD $96, R0
+	SUB $1, R2
+	CBNZ R2, l1
+l2:
+	RET
+
+TEXT ·squaredSingleNEON(SB), NOSPLIT, $0-104
+	MOVD out_base+0(FP), R0
+	MOVD list_base+72(FP), R1
+	MOVD list_len+80(FP), R2
+	CBZ R2, l2
+l1:
+	MOVWU 64(R1), R3
+	MOVD n+96(FP), R4
+	MUL R4, R3
+	MOVD in_base+24(FP), R5
+	MOVD $32, R27
+	MUL R27, R3
+	ADD R5, R3
+	MOVWU 68(R1), R6
+	MOVD n+96(FP), R7
+	MUL R7, R6
+	MOVD scalars_base+48(FP), R8
+	MOVD $8, R27
+	MUL R27, R6
+	ADD R8, R6
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	MOVD n+96(FP), R9
+	CBZ R9, l4
+l3:
+	FLDPQ 0(R3), (F14, F15)
+	FMOVD 0(R6), F16
+	VDUP V16.D[0], V16.D2
+	VMOV V16.B16, V17.B16
+	WORD $0x4e30cdc2 // fmla v2.4s, v14.4s, v16.4s
+	WORD $0x4e31cde3 // fmla v3.4s, v15.4s, v17.4s
+	VREV64 V16.S4, V16.S4
+	VREV64 V17.S4, V17.S4
+	WORD $0x4e30cdc8 // fmla v8.4s, v14.4s, v16.4s
+	WORD $0x4e31cde9 // fmla v9.4s, v15.4s, v17.4s
+	FLDPQ 32(R3), (F14, F15)
+	FMOVD 8(R6), F16
+	VDUP V16.D[0], V16.D2
+	VMOV V16.B16, V17.B16
+	WORD $0x4e30cdc4 // fmla v4.4s, v14.4s, v16.4s
+	WORD $0x4e31cde5 // fmla v5.4s, v15.4s, v17.4s
+	VREV64 V16.S4, V16.S4
+	VREV64 V17.S4, V17.S4
+	WORD $0x4e30cdca // fmla v10.4s, v14.4s, v16.4s
+	WORD $0x4e31cdeb // fmla v11.4s, v15.4s, v17.4s
+	FLDPQ 64(R3), (F14, F15)
+	FMOVD 16(R6), F16
+	VDUP V16.D[0], V16.D2
+	VMOV V16.B16, V17.B16
+	WORD $0x4e30cdc6 // fmla v6.4s, v14.4s, v16.4s
+	WORD $0x4e31cde7 // fmla v7.4s, v15.4s, v17.4s
+	VREV64 V16.S4, V16.S4
+	VREV64 V17.S4, V17.S4
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	WORD $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	ADD $96, R3
+	ADD $24, R6
+	ADD $-2, R9
+	SUB $1, R9
+	CBNZ R9, l3
+l4:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	VREV64 V2.S4, V4.S4
+	VREV64 V3.S4, V5.S4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	VUZP1 V2.S4, V2.S4, V2.S4
+	WORD $0xe617844 // fcvtl v4, v2
+	VUZP1 V3.S4, V3.S4, V3.S4
+	WORD $0xe617865 // fcvtl v5, v3
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	VREV64 V8.S4, V10.S4
+	VREV64 V9.S4, V11.S4
+	WORD $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	VUZP1 V8.S4, V8.S4, V8.S4
+	WORD $0xe61790a // fcvtl v10, v8
+	VUZP1 V9.S4, V9.S4, V9.S4
+	WORD $0xe61792b // fcvtl v11, v9
+	WORD $0x6e64dc8e // fmul v14, v4, v4
+	WORD $0x6e65dcaf // fmul v15, v5, v5
+	WORD $0x4e6acd4e // fmla v14, v10, v10
+	WORD $0x4e6bcd6f // fmla v15, v11, v11
+	FSTPQ (F14, F15), 0(R0)
+	ADD $32, R0
+	ADD $72, R1
+	SUB $1, R2
+	CBNZ R2, l1
+l2:
+	RET
+
 TEXT ·foldStarsNEON(SB), NOSPLIT, $0-144
 	MOVD out_base+0(FP), R0
 	MOVD members_base+72(FP), R1

@@ -18,6 +18,7 @@ func assembled() []*Set {
 func avx2Kernels() *Kernels {
 	return &Kernels{
 		Lanes:             4,
+		SingleKernels:     SingleKernels{ProjectSingle: projectSingle4, SquaredSingle: squaredSingle4},
 		FourierSum:        fourierSum4,
 		Contract:          contract4,
 		Project:           project4,
@@ -73,6 +74,7 @@ func avx2Kernels() *Kernels {
 func avx512Kernels() *Kernels {
 	return &Kernels{
 		Lanes:             8,
+		SingleKernels:     SingleKernels{ProjectSingle: projectSingle8, SquaredSingle: squaredSingle8},
 		FourierSum:        fourierSum8,
 		Contract:          contract8,
 		Project:           project8,

@@ -16,6 +16,7 @@ func assembled() []*Set {
 	k.ModeGaussians = modeGaussiansNEON
 	k.AddOverlaps = addOverlapsNEON
 	k.FlightKernels = FlightKernels{flyNEON, flyWithFluxesNEON, flyComplexNEON, spreadSetsNEON, weighSetsNEON}
+	k.SingleKernels = SingleKernels{ProjectSingle: projectSingleNEON, SquaredSingle: squaredSingleNEON}
 	k.SumBlocks = sumBlocksNEON
 	k.MirrorHeads = mirrorHeadsNEON
 	k.TurnHeads = turnHeadsNEON

@@ -24,6 +24,7 @@ const MaxLanes = 8
 type Kernels struct {
 	BundleKernels
 	FlightKernels
+	SingleKernels
 
 	Lanes           int
 	FourierSum      func(out, in []float64, counts []int32, terms []Term, phases []complex128)

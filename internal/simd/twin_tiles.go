@@ -6,6 +6,7 @@ type twin int
 func (t twin) kernels() *Kernels {
 	return &Kernels{
 		Lanes:             int(t),
+		SingleKernels:     SingleKernels{ProjectSingle: t.ProjectSingle, SquaredSingle: t.SquaredSingle},
 		FourierSum:        t.FourierSum,
 		Contract:          t.Contract,
 		Project:           t.Project,

@@ -36,7 +36,8 @@ type adder struct {
 	phases    fourier.Phases
 	sources   []float64 // [source][α]: complex vectors
 	tiles     []float64
-	projected []float64 // Φ with two of its three eigenvectors, [first partner's band][γ]: complex vectors
+	projected []float64         // Φ with two of its three eigenvectors, [first partner's band][γ]: complex vectors
+	singles   *singleAmplitudes // nil in double precision
 }
 
 func (in *integrand) Over(partners *scatter.Partners) func() scatter.Adder {
@@ -45,10 +46,15 @@ func (in *integrand) Over(partners *scatter.Partners) func() scatter.Adder {
 	} else if in.coupling != nil {
 		in.symmetry = in.newSymmetry(partners)
 	}
-	return func() scatter.Adder { return in.newAdder(partners).add }
+	var singles []complex64
+	if in.single {
+		singles = singleVectors(partners.Vectors)
+	}
+	return func() scatter.Adder { return in.newAdder(partners, singles).add }
 }
 
-func (in *integrand) newAdder(partners *scatter.Partners) *adder {
+// newAdder takes the eigenvectors in single precision too, if those are wanted.
+func (in *integrand) newAdder(partners *scatter.Partners, singles []complex64) *adder {
 	bands := partners.Bands
 	lanes := in.Kernels.For(bands).Lanes
 	a := &adder{integrand: in, partners: partners, projected: memory.Floats(2 * lanes * bands * bands)}
@@ -62,6 +68,9 @@ func (in *integrand) newAdder(partners *scatter.Partners) *adder {
 	}
 	if in.coupling != nil {
 		a.cursor = in.coupling.series.NewSweep(lanes)
+	}
+	if singles != nil {
+		a.singles = newSingleAmplitudes(singles, bands, lanes)
 	}
 	longest := scatter.ListLength + simd.Channels*bands*bands
 	a.list = make([]simd.Process, 0, longest)
@@ -213,19 +222,29 @@ func (a *adder) addPair(k [3]int, one, two int) {
 		return
 	}
 	if a.coupling != nil {
-		added := a.list[before:]
-		if a.zone != nil {
-			normal := a.zone.normal(a.task.Point, one, two)
-			for i := range added {
-				added[i].Normal = normal
-			}
-		}
-		kernels.Project(a.projected, a.cursor.At(k), p.Vectors[one*bands*bands:], a.needed, bands, bands/3)
-		kernels.SquaredAmplitudes(a.squares[before*kernels.Lanes:], a.projected, p.Vectors, added, bands, bands)
+		a.findAmplitudes(k, one, two, before)
 	}
 	if len(a.list) >= scatter.ListLength {
 		a.addListed()
 	}
+}
+
+// findAmplitudes sets |V|² of a pair's processes, which are listed from first on, and tells the normal ones.
+func (a *adder) findAmplitudes(k [3]int, one, two, first int) {
+	kernels, bands, vectors := a.task.Kernels, a.partners.Bands, a.partners.Vectors
+	added, squares := a.list[first:], a.squares[first*kernels.Lanes:]
+	if a.zone != nil {
+		normal := a.zone.normal(a.task.Point, one, two)
+		for i := range added {
+			added[i].Normal = normal
+		}
+	}
+	if a.singles != nil && !a.task.Double {
+		a.singles.find(kernels, squares, a.cursor.At(k), one, a.needed, added)
+		return
+	}
+	kernels.Project(a.projected, a.cursor.At(k), vectors[one*bands*bands:], a.needed, bands, bands/3)
+	kernels.SquaredAmplitudes(squares, a.projected, vectors, added, bands, bands)
 }
 
 // widening is the factor on a width that makes the two widths of SelectGaussians reach as far as the cut.

@@ -32,11 +32,16 @@ const (
 type Term struct {
 	Triplets []crystal.Triplet // nil for the phase space alone
 	OmegaMax float64           // rad/ps; modes above it get no rate
+	Single   bool              // the cores take the amplitudes of a large cell in single precision
 }
 
 // Outlook is scatter.Term.Outlook.
 func (t Term) Outlook(size scatter.Size) (scatter.Outlook, compute.Module) {
-	return scatter.Outlook{Bytes: tripletBytes * int64(len(t.Triplets)), CoreSeconds: size.PairSeconds()}, module()
+	bytes := tripletBytes * int64(len(t.Triplets))
+	if t.Single {
+		bytes += 8 * int64(size.Points) * int64(size.Bands*size.Bands)
+	}
+	return scatter.Outlook{Bytes: bytes, CoreSeconds: size.PairSeconds()}, module()
 }
 
 // integrand is what all temperatures and all workers share. Nothing changes it.
@@ -45,6 +50,7 @@ type integrand struct {
 	triplets []crystal.Triplet
 	symmetry *symmetry // of the grid's partners; nil if every pair is taken
 	omegaMax float64
+	single   bool
 	variance float64          // σ² of a fixed width
 	cut      float64          // how many widths a Gaussian reaches
 	coupling *coupling        // nil for the phase space alone
@@ -62,7 +68,7 @@ func (t Term) Prepare(problem *scatter.Problem) scatter.Integrand {
 	if t.Triplets != nil {
 		in.coupling = newCoupling(problem.Modes, t.Triplets, false)
 		in.free = sync.OnceValue(func() *coupling { return newCoupling(problem.Modes, t.Triplets, true) })
-		in.triplets = t.Triplets
+		in.triplets, in.single = t.Triplets, t.Single && problem.Modes.Bands > maxBundledBands
 		in.zone = newZone(problem.Modes.Cell, problem.Modes.Grid)
 	}
 	return in
@@ -117,7 +123,7 @@ func (in *integrand) Scattering(totals [][]float64) []model.Scattering {
 func (in *integrand) ThreadBytes() int64 {
 	bands := in.Modes.Bands
 	lanes := in.Kernels.For(bands).Lanes
-	floats := bands * bands * (2*lanes + simd.Channels*(6*lanes+10))
+	floats := bands * bands * (3*lanes + simd.Channels*(6*lanes+10))
 	if in.coupling != nil {
 		series := in.coupling.series
 		tiles := series.Tiles + series.Ahead()*len(series.Axes[0].Counts)

@@ -4,6 +4,8 @@ package main
 // written once for all three. It may take 15 vectors, or 31 with 8 lanes,
 // and keep 13 words alive at a time.
 type machine interface {
+	singles
+
 	// width is the number of lanes.
 	width() int
 	// function emits a kernel around body. If the parameters end in " -> int", body returns that result.
@@ -152,6 +154,8 @@ func (p portable) emit() {
 	p.bundleAmplitudes()
 	p.bundleRates()
 	p.tetrahedra()
+	p.projectSingle()
+	p.squaredSingle()
 	p.foldStars()
 	p.modeGaussians()
 	p.addOverlaps()

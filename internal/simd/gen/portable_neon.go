@@ -215,3 +215,43 @@ func (m arm) bits(mask vector) word {
 	m.n.emit("VMOV V%d.S[0], %s", low, r)
 	return r
 }
+
+func (m arm) narrow(to, re, im vector) {
+	for half, register := range to.pair() {
+		for _, v := range []vector{re, im} {
+			m.n.emit("WORD $%#x // fcvtn v%d, v%[2]d", 0x0e616800|v.pair()[half]*(1<<5+1), v.pair()[half])
+		}
+		m.n.emit("VZIP1 V%d.S4, V%d.S4, V%d.S4", im.pair()[half], re.pair()[half], register)
+	}
+}
+
+func (m arm) widenReal(to, from vector) {
+	for half, register := range from.pair() {
+		m.n.emit("VUZP1 V%d.S4, V%[1]d.S4, V%[1]d.S4", register)
+		m.n.emit("WORD $%#x // fcvtl v%d, v%d", 0x0e617800|register<<5|to.pair()[half], to.pair()[half], register)
+	}
+}
+
+func (m arm) swapParts(to, from vector) {
+	for half, register := range from.pair() {
+		m.n.emit("VREV64 V%d.S4, V%d.S4", register, to.pair()[half])
+	}
+}
+
+func (m arm) splatSingle(to vector, from address) {
+	m.n.emit("FMOVS %s, F%d", m.memory(from), to.pair()[1])
+	for _, register := range to.pair() {
+		m.n.emit("VDUP V%d.S[0], V%d.S4", to.pair()[1], register)
+	}
+}
+
+// computeSingle clears the bit of an encoding that asks for doubles.
+func (m arm) computeSingle(o operation, to, x, y vector) {
+	const doubles = 1 << 22
+	e := [...]encoding{plus: fadd, minus: fsub, plusProduct: fmla}[o]
+	for half, register := range to.pair() {
+		left, right := x.pair()[half], y.pair()[half]
+		m.n.emit("WORD $%#x // %s v%d.4s, v%d.4s, v%d.4s",
+			int(e)&^doubles|right<<16|left<<5|register, e, register, left, right)
+	}
+}

@@ -270,3 +270,45 @@ func (m *x86) bits(mask vector) word {
 	}
 	return r
 }
+
+// half is the lower half of a vector.
+func (m *x86) half(v vector) reg.Register {
+	if m.wide() {
+		return m.registers[v].(reg.VecPhysical).AsY()
+	}
+	return m.registers[v].(reg.VecPhysical).AsX()
+}
+
+func (m *x86) narrow(to, re, im vector) {
+	for _, v := range []vector{re, im} {
+		if m.wide() {
+			b.VCVTPD2PS(m.registers[v], m.half(v))
+		} else {
+			b.VCVTPD2PSY(m.registers[v], m.half(v))
+		}
+		b.VPMOVZXDQ(m.half(v), m.registers[v])
+	}
+	b.VPSLLQ(op.U8(32), m.registers[im], m.registers[im])
+	b.VORPD(m.registers[re], m.registers[im], m.registers[to])
+}
+
+func (m *x86) widenReal(to, from vector) {
+	if r := m.registers[from]; m.wide() {
+		b.VPMOVQD(r, m.half(from))
+	} else {
+		b.VSHUFPS(op.U8(0b1000), r, r, r)
+		b.VPERMPD(op.U8(0b1000), r, r)
+	}
+	b.VCVTPS2PD(m.half(from), m.registers[to])
+}
+
+func (m *x86) swapParts(to, from vector) {
+	b.VSHUFPS(op.U8(0b10110001), m.registers[from], m.registers[from], m.registers[to])
+}
+
+func (m *x86) splatSingle(to vector, from address) { b.VBROADCASTSS(memory(from), m.registers[to]) }
+
+func (m *x86) computeSingle(o operation, to, x, y vector) {
+	instructions := [...]func(...op.Op){plus: b.VADDPS, minus: b.VSUBPS, plusProduct: b.VFMADD231PS}
+	instructions[o](m.registers[y], m.registers[x], m.registers[to])
+}
