@@ -11,7 +11,7 @@ import (
 //
 //	Σ_m L_m e^(−imθ) = L₀ + Σ_{m>0} (L_m + L_−m) cos mθ − i(L_m − L_−m) sin mθ,   θ = 2πk/N.
 //
-// Axes[2] sums its terms into those of a plane, Axes[1] those into the terms of a line, and Axes[0] those into the slots.
+// Axes[2] sums its terms into those of a plane, Axes[1] those into a line's, and Axes[0] those into the slots.
 type RealSeries struct {
 	Axes    [3]RealAxis
 	convert Axis // from the tiles to the terms

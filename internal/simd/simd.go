@@ -46,16 +46,18 @@ type Kernels struct {
 	MatVec           func(y, values, x []float64, columns []int32, height int)
 	MatMul           func(y, values, x []float64, columns []int32, height, stride int)
 	SelectTetrahedra func(masks []uint32, variances, first, one, two []float64, bands, stride int)
-	Tetrahedra       func(out, totals, first []float64, list []Process, records []float64, second float64, room []float64)
-	SweepRows        func(r *Rows)
-	Average          func(s *Stack)
-	Relax            func(d *Diffusion)
-	Update           func(c, a, b []float64, depth, stride int)
-	Substitute       func(x, lower []float64)
-	Eliminate        func(y, largest, x, factors []float64, stride int, scale float64)
-	AddMonomials     func(out, factors []float64, terms []Monomial)
-	PeakFlops        func(sums []float64, x float64, times int)
-	FourGaussians    func(
+	Tetrahedra       func(
+		out, totals, first []float64, list []Process, records []float64, second float64, room []float64,
+	)
+	SweepRows     func(r *Rows)
+	Average       func(s *Stack)
+	Relax         func(d *Diffusion)
+	Update        func(c, a, b []float64, depth, stride int)
+	Substitute    func(x, lower []float64)
+	Eliminate     func(y, largest, x, factors []float64, stride int, scale float64)
+	AddMonomials  func(out, factors []float64, terms []Monomial)
+	PeakFlops     func(sums []float64, x float64, times int)
+	FourGaussians func(
 		pairs []PairIndex, deltas, totals []float64, leading []LeadingPair, trailing *TrailingPairs, ordered bool,
 	) int
 	PrefetchRows   func(table []float64, rows []int32, stride, n int)

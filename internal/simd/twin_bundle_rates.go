@@ -3,7 +3,10 @@ package simd
 // The kernels of this file find the amplitudes and the rates of a bundle's processes.
 
 // AxisSums takes so many points, and so many vectors of each, at a time.
-const AxisPoints, AxisVectors = 3, 3
+const (
+	AxisPoints  = 3
+	AxisVectors = 3
+)
 
 // AxisSums sums a real Fourier series over one axis, at AxisPoints points. For the k-th point it sets run
 // k·len(counts) + g of out to Σ basis[k·stride + functions[n]] × (run n of terms), over the next counts[g] terms.
@@ -92,7 +95,7 @@ func (t twin) addConjugate(sum, x, y, signs []float64) {
 
 // BundleRates adds Γ = f δ |V|²/(ω₁ω₂) to the vectors [One][Mode] and [bands + Two][Mode] of rows, which has stride
 // vectors for each partner. δ is the process's vector of deltas times the channel's weight, |V|² its vector of squares,
-// and f = s₂n₁ + s₁n₂ + emits. occupations holds n: a vector for each band of the first partner, and then of the second.
+// and f = s₂n₁ + s₁n₂ + emits. occupations holds n: a vector for each band of the first partner, then of the second.
 // inverses holds 1/ω in the same order, record vectors apart. totals is [Mode][BundleTotals].
 // A row takes Γ times its partner's sign in marks.
 func (t twin) BundleRates(

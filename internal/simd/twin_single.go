@@ -1,7 +1,7 @@
 package simd
 
 // SingleKernels find the amplitudes of a large cell in single precision. Their vectors are Lanes complex64s, which take
-// half the room and half the instructions of a complex vector. The method of the same name on twin states each contract.
+// half the room and half the instructions of a complex vector. The twin states each contract.
 type SingleKernels struct {
 	ProjectSingle func(out, room []complex64, in []float64, scalars []complex64, rows [][2]int32, n, strips int)
 	SquaredSingle func(out []float64, in, scalars []complex64, list []Process, n int)

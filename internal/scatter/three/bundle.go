@@ -80,7 +80,10 @@ type bundleSizes struct{ records, vectors, windows, processes, rows int }
 func (in *integrand) bundleSizes(record int) bundleSizes {
 	bands := in.Modes.Bands
 	modes, windows := in.Kernels.For(bands).Lanes, simd.Channels*bands*bands
-	return bundleSizes{2 * bands * record, 2 * bands * bands, simd.WindowVectors * windows, modes * windows, 2 * bands * modes}
+	return bundleSizes{
+		records: 2 * bands * record, vectors: 2 * bands * bands, windows: simd.WindowVectors * windows,
+		processes: modes * windows, rows: 2 * bands * modes,
+	}
 }
 
 // taskModes is the most modes in a task.

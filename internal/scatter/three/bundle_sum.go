@@ -75,7 +75,7 @@ func (b *bundle) from(partner int) (points []int, ahead int) {
 	return b.source[:], b.line
 }
 
-// coming returns the part of a table, with size numbers for each point, that follows a bundle's first point by a little.
+// coming returns the part of a table, with size numbers for each point, a little after a bundle's first point.
 // The kernels fetch it while they compute, which the gathering would otherwise have to wait for.
 func (b *bundle) coming(table []float64, point, size int) []float64 {
 	return table[min((point+2*b.kernels.Lanes)*size, len(table)-1):]

@@ -100,7 +100,7 @@ func (s *symmetry) multiplicity(group [][]int32, one, two int, ordered bool) flo
 	return float64(len(group) / fixing)
 }
 
-// asymmetry estimates the largest relative root-mean-square change of the constants under the generators of the rotations.
+// asymmetry estimates the largest relative root-mean-square change of the constants under the group's generators.
 // It is infinite if a rotation is none of the cell's, with or without time reversal.
 func (s *symmetry) asymmetry(cell *crystal.Cell, triplets []crystal.Triplet) (worst float64) {
 	var operations []crystal.Operation

@@ -91,7 +91,10 @@ func (t *tetrahedronSum) sumCuts(factor float64, turn word, setSigns func(from w
 		t.loop(t.number(tetrahedra/len(t.groups)), func() {
 			for g, group := range t.groups {
 				for i, corner := range group[:3] {
-					t.scope(func() { t.set(corner, indexed{room, t.scale(t.loadWord(address{table, 4*g + i}, 1), t.bytes())}) })
+					t.scope(func() {
+						place := t.loadWord(address{table, 4*g + i}, 1)
+						t.set(corner, indexed{room, t.scale(place, t.bytes())})
+					})
 				}
 			}
 			t.addCornerWeights()
