@@ -157,6 +157,7 @@ func exercise(k *Kernels, atoms, count int, seed uint64) []output {
 	s.stencils(k, 1+count, atoms)
 	s.dense(k, count)
 	s.fourPhonon(k, atoms, count)
+	s.fourPhononLines(k, atoms, count)
 	s.bundles(k, min(atoms, 4), count)
 	s.flights(k, count+1, atoms)
 	s.flights(k, 1, 7) // vectors go in fours, in pairs and alone

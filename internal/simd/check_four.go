@@ -53,7 +53,9 @@ func (s *sample) fourPhonon(k *Kernels, atoms, count int) {
 	whole, width := fill(count, func() int32 { return s.below(modes) }), 2*(count+atoms)
 	k.RealFeatures(s.output("RealFeatures", width*lanes), s.floats(2*modes*lanes), whole, turns)
 	k.RealAmplitudes(s.output("RealAmplitudes", count*lanes), s.floats(modes*width), s.floats(width*lanes),
-		pairs, width)
+		pairs, width, false)
+	k.RealAmplitudes(s.output("RealAmplitudes", slots*lanes), s.floats(modes*width), s.floats(width*lanes),
+		pairs, width, true)
 
 	var block [2][PaddedBlock]float64
 	k.SumBlocks(&block, s.floats(count*BlockSize+lanes), table[:count])
@@ -77,4 +79,37 @@ func (s *sample) fourPhonon(k *Kernels, atoms, count int) {
 	k.FourRows(s.output("FourRows", modes*atoms*lanes), pooled, s.floats(count*lanes), pairs, &members,
 		&[2]float64{-1, 0.5},
 		atoms*lanes)
+}
+
+// fourPhononLines runs the LineKernels on a random problem of so many atoms and hits.
+func (s *sample) fourPhononLines(k *Kernels, atoms, count int) {
+	const slots, modes = 3, 6
+	lanes, bands := k.Lanes, 3*atoms
+	sums := fill(2*atoms*atoms, func() TileSum { return TileSum{s.below(modes), s.below(3), s.below(3)} })
+	counts, share := []int32{int32(count / 3), 0, int32(count - count/3)}, 4*len(sums)
+	terms := fill(len(counts)*share, func() TileTerm {
+		return TileTerm{int64(s.below(modes)), [2]float64(s.floats(2))}
+	})
+	tiles := s.floats(9 * lanes * (modes + 1))
+	k.SumTiles(s.output("SumTiles", 9*lanes*len(sums)), tiles, sums, terms)
+
+	hits := fill(count, func() PairIndex {
+		return PairIndex{s.below(2), s.below(slots), s.below(modes), s.below(modes)}
+	})
+	vectors := fill(modes*bands, func() complex128 { return complex(s.Float64(), s.Float64()-0.5) })
+	k.LineAmplitudes(s.output("LineAmplitudes", count*lanes), make([]float64, 2*bands*(1+bands)*lanes), tiles, nil,
+		sums, terms, vectors, counts, hits, atoms, share)
+
+	number := func() float64 { return float64(s.below(modes)) }
+	var leading LeadingPairs
+	for l := range MaxLanes {
+		leading.Energy[l], leading.Mode[l], leading.One[l] = s.Float64(), number(), number()
+	}
+	trailing := fill(modes, func() TrailingPair {
+		two, three := number(), number()
+		return TrailingPair{s.Float64(), s.Float64(), MaxCut * s.Float64(), 2 * number(), two + three, two * three}
+	})
+	trailing[0].Centre, trailing[0].Reach = leading.Energy[0], 0
+	k.LineGaussians(s.output("LineGaussians", count*lanes), s.output("LineGaussians", 2*slots*lanes), &leading,
+		trailing, hits)
 }

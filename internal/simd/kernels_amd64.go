@@ -75,7 +75,7 @@ func fourAmplitudes4(out []float64, leading []float64, trailing []float64, pairs
 func realFeatures4(out []float64, in []float64, whole []int32, turns []Turn)
 
 //go:noescape
-func realAmplitudes4(out []float64, leading []float64, trailing []float64, pairs []PairIndex, n int)
+func realAmplitudes4(out []float64, leading []float64, trailing []float64, pairs []PairIndex, n int, add bool)
 
 //go:noescape
 func fourRates4(rates []float64, totals []float64, deltas []float64, squares []float64, pairs []PairIndex, factors [][2]float64, trailing *[2][8]float64)
@@ -142,6 +142,15 @@ func mirrorHeads4(out []float64, moments []float64, in []float64, pairs []Mirror
 
 //go:noescape
 func turnHeads4(out []float64, in []float64, phase []float64, n int)
+
+//go:noescape
+func sumTiles4(out []float64, in []float64, sums []TileSum, terms []TileTerm)
+
+//go:noescape
+func lineAmplitudes4(out []float64, room []float64, coefficients []float64, ahead []float64, sums []TileSum, terms []TileTerm, vectors []complex128, counts []int32, hits []PairIndex, atoms int, share int)
+
+//go:noescape
+func lineGaussians4(deltas []float64, totals []float64, leading *LeadingPairs, trailing []TrailingPair, hits []PairIndex)
 
 //go:noescape
 func fly4(order []uint32, passages []Passage, levels []Levels, fluxes [][6]float64, lines []float64, ordinates []float64, vectors int, exitX int, exitY int, exitZ int)
@@ -231,7 +240,7 @@ func fourAmplitudes8(out []float64, leading []float64, trailing []float64, pairs
 func realFeatures8(out []float64, in []float64, whole []int32, turns []Turn)
 
 //go:noescape
-func realAmplitudes8(out []float64, leading []float64, trailing []float64, pairs []PairIndex, n int)
+func realAmplitudes8(out []float64, leading []float64, trailing []float64, pairs []PairIndex, n int, add bool)
 
 //go:noescape
 func fourRates8(rates []float64, totals []float64, deltas []float64, squares []float64, pairs []PairIndex, factors [][2]float64, trailing *[2][8]float64)
@@ -298,6 +307,15 @@ func mirrorHeads8(out []float64, moments []float64, in []float64, pairs []Mirror
 
 //go:noescape
 func turnHeads8(out []float64, in []float64, phase []float64, n int)
+
+//go:noescape
+func sumTiles8(out []float64, in []float64, sums []TileSum, terms []TileTerm)
+
+//go:noescape
+func lineAmplitudes8(out []float64, room []float64, coefficients []float64, ahead []float64, sums []TileSum, terms []TileTerm, vectors []complex128, counts []int32, hits []PairIndex, atoms int, share int)
+
+//go:noescape
+func lineGaussians8(deltas []float64, totals []float64, leading *LeadingPairs, trailing []TrailingPair, hits []PairIndex)
 
 //go:noescape
 func fly8(order []uint32, passages []Passage, levels []Levels, fluxes [][6]float64, lines []float64, ordinates []float64, vectors int, exitX int, exitY int, exitZ int)

@@ -6749,9 +6749,9 @@ l4:
 	VZEROUPPER
 	RET
 
-// func realAmplitudes4(out []float64, leading []float64, trailing []float64, pairs []PairIndex, n int)
+// func realAmplitudes4(out []float64, leading []float64, trailing []float64, pairs []PairIndex, n int, add bool)
 // Requires: AVX, FMA3
-TEXT ·realAmplitudes4(SB), NOSPLIT, $0-104
+TEXT ·realAmplitudes4(SB), NOSPLIT, $0-105
 	MOVQ   out_base+0(FP), AX
 	MOVQ   pairs_base+72(FP), CX
 	MOVQ   pairs_len+80(FP), DX
@@ -6829,41 +6829,79 @@ l2:
 	VUNPCKHPD      Y1, Y0, Y0
 	VADDPD         Y14, Y0, Y0
 	VMULPD         Y0, Y0, Y0
-	VMOVUPD        Y0, (AX)
 	VUNPCKLPD      Y3, Y2, Y14
 	VUNPCKHPD      Y3, Y2, Y2
 	VADDPD         Y14, Y2, Y2
 	VMULPD         Y2, Y2, Y2
-	VMOVUPD        Y2, 32(AX)
 	VUNPCKLPD      Y5, Y4, Y14
 	VUNPCKHPD      Y5, Y4, Y4
 	VADDPD         Y14, Y4, Y4
 	VMULPD         Y4, Y4, Y4
-	VMOVUPD        Y4, 64(AX)
 	VUNPCKLPD      Y7, Y6, Y14
 	VUNPCKHPD      Y7, Y6, Y6
 	VADDPD         Y14, Y6, Y6
 	VMULPD         Y6, Y6, Y6
-	VMOVUPD        Y6, 96(AX)
 	VUNPCKLPD      Y9, Y8, Y14
 	VUNPCKHPD      Y9, Y8, Y8
 	VADDPD         Y14, Y8, Y8
 	VMULPD         Y8, Y8, Y8
-	VMOVUPD        Y8, 128(AX)
 	VUNPCKLPD      Y11, Y10, Y14
 	VUNPCKHPD      Y11, Y10, Y10
 	VADDPD         Y14, Y10, Y10
 	VMULPD         Y10, Y10, Y10
-	VMOVUPD        Y10, 160(AX)
-	ADDQ           $0x000000c0, AX
-	ADDQ           $0x00000060, CX
-	SUBQ           $0x06, DX
-	JMP            l1
+	MOVBQZX        add+104(FP), SI
+	TESTQ          SI, SI
+	JE             l4
+	MOVLQSX        4(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y0, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        20(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y2, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        36(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y4, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        52(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y6, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        68(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y8, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        84(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y10, Y14
+	VMOVUPD        Y14, (SI)
+	JMP            l5
+
+l4:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y2, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	VMOVUPD Y6, 96(AX)
+	VMOVUPD Y8, 128(AX)
+	VMOVUPD Y10, 160(AX)
+	ADDQ    $0x000000c0, AX
+
+l5:
+	ADDQ $0x00000060, CX
+	SUBQ $0x06, DX
+	JMP  l1
 
 l3:
-l4:
+l6:
 	CMPQ    DX, $0x05
-	JL      l6
+	JL      l8
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -6897,7 +6935,7 @@ l4:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R12
 
-l5:
+l7:
 	VMOVUPD        (SI), Y12
 	VMOVUPD        32(SI), Y13
 	VBROADCASTF128 (DI)(R12*1), Y14
@@ -6918,41 +6956,74 @@ l5:
 	ADDQ           $0x00000040, SI
 	ADDQ           $0x00000010, R12
 	CMPQ           R12, BX
-	JL             l5
+	JL             l7
 	VUNPCKLPD      Y1, Y0, Y14
 	VUNPCKHPD      Y1, Y0, Y0
 	VADDPD         Y14, Y0, Y0
 	VMULPD         Y0, Y0, Y0
-	VMOVUPD        Y0, (AX)
 	VUNPCKLPD      Y3, Y2, Y14
 	VUNPCKHPD      Y3, Y2, Y2
 	VADDPD         Y14, Y2, Y2
 	VMULPD         Y2, Y2, Y2
-	VMOVUPD        Y2, 32(AX)
 	VUNPCKLPD      Y5, Y4, Y14
 	VUNPCKHPD      Y5, Y4, Y4
 	VADDPD         Y14, Y4, Y4
 	VMULPD         Y4, Y4, Y4
-	VMOVUPD        Y4, 64(AX)
 	VUNPCKLPD      Y7, Y6, Y14
 	VUNPCKHPD      Y7, Y6, Y6
 	VADDPD         Y14, Y6, Y6
 	VMULPD         Y6, Y6, Y6
-	VMOVUPD        Y6, 96(AX)
 	VUNPCKLPD      Y9, Y8, Y14
 	VUNPCKHPD      Y9, Y8, Y8
 	VADDPD         Y14, Y8, Y8
 	VMULPD         Y8, Y8, Y8
-	VMOVUPD        Y8, 128(AX)
-	ADDQ           $0x000000a0, AX
-	ADDQ           $0x00000050, CX
-	SUBQ           $0x05, DX
-	JMP            l4
+	MOVBQZX        add+104(FP), SI
+	TESTQ          SI, SI
+	JE             l9
+	MOVLQSX        4(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y0, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        20(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y2, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        36(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y4, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        52(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y6, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        68(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y8, Y14
+	VMOVUPD        Y14, (SI)
+	JMP            l10
 
-l6:
-l7:
+l9:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y2, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	VMOVUPD Y6, 96(AX)
+	VMOVUPD Y8, 128(AX)
+	ADDQ    $0x000000a0, AX
+
+l10:
+	ADDQ $0x00000050, CX
+	SUBQ $0x05, DX
+	JMP  l6
+
+l8:
+l11:
 	CMPQ    DX, $0x04
-	JL      l9
+	JL      l13
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -6980,7 +7051,7 @@ l7:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R11
 
-l8:
+l12:
 	VMOVUPD        (SI), Y12
 	VMOVUPD        32(SI), Y13
 	VBROADCASTF128 (DI)(R11*1), Y14
@@ -6998,36 +7069,64 @@ l8:
 	ADDQ           $0x00000040, SI
 	ADDQ           $0x00000010, R11
 	CMPQ           R11, BX
-	JL             l8
+	JL             l12
 	VUNPCKLPD      Y1, Y0, Y14
 	VUNPCKHPD      Y1, Y0, Y0
 	VADDPD         Y14, Y0, Y0
 	VMULPD         Y0, Y0, Y0
-	VMOVUPD        Y0, (AX)
 	VUNPCKLPD      Y3, Y2, Y14
 	VUNPCKHPD      Y3, Y2, Y2
 	VADDPD         Y14, Y2, Y2
 	VMULPD         Y2, Y2, Y2
-	VMOVUPD        Y2, 32(AX)
 	VUNPCKLPD      Y5, Y4, Y14
 	VUNPCKHPD      Y5, Y4, Y4
 	VADDPD         Y14, Y4, Y4
 	VMULPD         Y4, Y4, Y4
-	VMOVUPD        Y4, 64(AX)
 	VUNPCKLPD      Y7, Y6, Y14
 	VUNPCKHPD      Y7, Y6, Y6
 	VADDPD         Y14, Y6, Y6
 	VMULPD         Y6, Y6, Y6
-	VMOVUPD        Y6, 96(AX)
-	ADDQ           $0x00000080, AX
-	ADDQ           $0x00000040, CX
-	SUBQ           $0x04, DX
-	JMP            l7
+	MOVBQZX        add+104(FP), SI
+	TESTQ          SI, SI
+	JE             l14
+	MOVLQSX        4(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y0, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        20(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y2, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        36(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y4, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        52(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y6, Y14
+	VMOVUPD        Y14, (SI)
+	JMP            l15
 
-l9:
-l10:
+l14:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y2, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	VMOVUPD Y6, 96(AX)
+	ADDQ    $0x00000080, AX
+
+l15:
+	ADDQ $0x00000040, CX
+	SUBQ $0x04, DX
+	JMP  l11
+
+l13:
+l16:
 	CMPQ    DX, $0x03
-	JL      l12
+	JL      l18
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -7049,7 +7148,7 @@ l10:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R10
 
-l11:
+l17:
 	VMOVUPD        (SI), Y12
 	VMOVUPD        32(SI), Y13
 	VBROADCASTF128 (DI)(R10*1), Y14
@@ -7064,31 +7163,54 @@ l11:
 	ADDQ           $0x00000040, SI
 	ADDQ           $0x00000010, R10
 	CMPQ           R10, BX
-	JL             l11
+	JL             l17
 	VUNPCKLPD      Y1, Y0, Y14
 	VUNPCKHPD      Y1, Y0, Y0
 	VADDPD         Y14, Y0, Y0
 	VMULPD         Y0, Y0, Y0
-	VMOVUPD        Y0, (AX)
 	VUNPCKLPD      Y3, Y2, Y14
 	VUNPCKHPD      Y3, Y2, Y2
 	VADDPD         Y14, Y2, Y2
 	VMULPD         Y2, Y2, Y2
-	VMOVUPD        Y2, 32(AX)
 	VUNPCKLPD      Y5, Y4, Y14
 	VUNPCKHPD      Y5, Y4, Y4
 	VADDPD         Y14, Y4, Y4
 	VMULPD         Y4, Y4, Y4
-	VMOVUPD        Y4, 64(AX)
-	ADDQ           $0x00000060, AX
-	ADDQ           $0x00000030, CX
-	SUBQ           $0x03, DX
-	JMP            l10
+	MOVBQZX        add+104(FP), SI
+	TESTQ          SI, SI
+	JE             l19
+	MOVLQSX        4(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y0, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        20(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y2, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        36(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y4, Y14
+	VMOVUPD        Y14, (SI)
+	JMP            l20
 
-l12:
-l13:
+l19:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y2, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	ADDQ    $0x00000060, AX
+
+l20:
+	ADDQ $0x00000030, CX
+	SUBQ $0x03, DX
+	JMP  l16
+
+l18:
+l21:
 	CMPQ    DX, $0x02
-	JL      l15
+	JL      l23
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -7104,7 +7226,7 @@ l13:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R9
 
-l14:
+l22:
 	VMOVUPD        (SI), Y12
 	VMOVUPD        32(SI), Y13
 	VBROADCASTF128 (DI)(R9*1), Y14
@@ -7116,26 +7238,44 @@ l14:
 	ADDQ           $0x00000040, SI
 	ADDQ           $0x00000010, R9
 	CMPQ           R9, BX
-	JL             l14
+	JL             l22
 	VUNPCKLPD      Y1, Y0, Y14
 	VUNPCKHPD      Y1, Y0, Y0
 	VADDPD         Y14, Y0, Y0
 	VMULPD         Y0, Y0, Y0
-	VMOVUPD        Y0, (AX)
 	VUNPCKLPD      Y3, Y2, Y14
 	VUNPCKHPD      Y3, Y2, Y2
 	VADDPD         Y14, Y2, Y2
 	VMULPD         Y2, Y2, Y2
-	VMOVUPD        Y2, 32(AX)
-	ADDQ           $0x00000040, AX
-	ADDQ           $0x00000020, CX
-	SUBQ           $0x02, DX
-	JMP            l13
+	MOVBQZX        add+104(FP), SI
+	TESTQ          SI, SI
+	JE             l24
+	MOVLQSX        4(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y0, Y14
+	VMOVUPD        Y14, (SI)
+	MOVLQSX        20(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y2, Y14
+	VMOVUPD        Y14, (SI)
+	JMP            l25
 
-l15:
-l16:
+l24:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y2, 32(AX)
+	ADDQ    $0x00000040, AX
+
+l25:
+	ADDQ $0x00000020, CX
+	SUBQ $0x02, DX
+	JMP  l21
+
+l23:
+l26:
 	CMPQ    DX, $0x01
-	JL      l18
+	JL      l28
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -7145,7 +7285,7 @@ l16:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R8
 
-l17:
+l27:
 	VMOVUPD        (SI), Y12
 	VMOVUPD        32(SI), Y13
 	VBROADCASTF128 (DI)(R8*1), Y14
@@ -7154,18 +7294,31 @@ l17:
 	ADDQ           $0x00000040, SI
 	ADDQ           $0x00000010, R8
 	CMPQ           R8, BX
-	JL             l17
+	JL             l27
 	VUNPCKLPD      Y1, Y0, Y14
 	VUNPCKHPD      Y1, Y0, Y0
 	VADDPD         Y14, Y0, Y0
 	VMULPD         Y0, Y0, Y0
-	VMOVUPD        Y0, (AX)
-	ADDQ           $0x00000020, AX
-	ADDQ           $0x00000010, CX
-	SUBQ           $0x01, DX
-	JMP            l16
+	MOVBQZX        add+104(FP), SI
+	TESTQ          SI, SI
+	JE             l29
+	MOVLQSX        4(CX), SI
+	IMUL3Q         $0x00000020, SI, SI
+	ADDQ           AX, SI
+	VADDPD         (SI), Y0, Y14
+	VMOVUPD        Y14, (SI)
+	JMP            l30
 
-l18:
+l29:
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, AX
+
+l30:
+	ADDQ $0x00000010, CX
+	SUBQ $0x01, DX
+	JMP  l26
+
+l28:
 	VZEROUPPER
 	RET
 
@@ -12104,6 +12257,806 @@ l1:
 	JNE         l1
 
 l2:
+	VZEROUPPER
+	RET
+
+// func sumTiles4(out []float64, in []float64, sums []TileSum, terms []TileTerm)
+// Requires: AVX, FMA3
+TEXT ·sumTiles4(SB), NOSPLIT, $0-96
+	MOVQ out_base+0(FP), AX
+	MOVQ in_base+24(FP), CX
+	MOVQ terms_base+72(FP), DX
+	MOVQ sums_base+48(FP), BX
+	MOVQ sums_len+56(FP), SI
+	CMPQ SI, $0x00
+	JE   l2
+
+l1:
+	MOVLQZX (BX), DI
+	IMUL3Q  $0x00000120, DI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Y1
+	VMOVUPD 32(DI), Y2
+	VMOVUPD 64(DI), Y3
+	VMOVUPD 96(DI), Y4
+	VMOVUPD 128(DI), Y5
+	VMOVUPD 160(DI), Y6
+	VMOVUPD 192(DI), Y7
+	VMOVUPD 224(DI), Y8
+	VMOVUPD 256(DI), Y9
+	MOVLQZX 4(BX), DI
+	CMPQ    DI, $0x00
+	JE      l4
+
+l3:
+	MOVQ         (DX), R8
+	IMUL3Q       $0x00000120, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(DX), Y10
+	VFMADD231PD  (R8), Y10, Y1
+	VFMADD231PD  32(R8), Y10, Y2
+	VFMADD231PD  64(R8), Y10, Y3
+	VFMADD231PD  96(R8), Y10, Y4
+	VFMADD231PD  128(R8), Y10, Y5
+	VFMADD231PD  160(R8), Y10, Y6
+	VFMADD231PD  192(R8), Y10, Y7
+	VFMADD231PD  224(R8), Y10, Y8
+	VFMADD231PD  256(R8), Y10, Y9
+	VBROADCASTSD 16(DX), Y10
+	VFMADD231PD  288(R8), Y10, Y1
+	VFMADD231PD  320(R8), Y10, Y2
+	VFMADD231PD  352(R8), Y10, Y3
+	VFMADD231PD  384(R8), Y10, Y4
+	VFMADD231PD  416(R8), Y10, Y5
+	VFMADD231PD  448(R8), Y10, Y6
+	VFMADD231PD  480(R8), Y10, Y7
+	VFMADD231PD  512(R8), Y10, Y8
+	VFMADD231PD  544(R8), Y10, Y9
+	ADDQ         $+24, DX
+	DECQ         DI
+	JNE          l3
+
+l4:
+	MOVLQZX 8(BX), DI
+	CMPQ    DI, $0x00
+	JE      l6
+
+l5:
+	MOVQ         (DX), R8
+	IMUL3Q       $0x00000120, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(DX), Y10
+	VFMADD231PD  (R8), Y10, Y1
+	VFMADD231PD  96(R8), Y10, Y2
+	VFMADD231PD  192(R8), Y10, Y3
+	VFMADD231PD  32(R8), Y10, Y4
+	VFMADD231PD  128(R8), Y10, Y5
+	VFMADD231PD  224(R8), Y10, Y6
+	VFMADD231PD  64(R8), Y10, Y7
+	VFMADD231PD  160(R8), Y10, Y8
+	VFMADD231PD  256(R8), Y10, Y9
+	VBROADCASTSD 16(DX), Y10
+	VFMADD231PD  288(R8), Y10, Y1
+	VFMADD231PD  384(R8), Y10, Y2
+	VFMADD231PD  480(R8), Y10, Y3
+	VFMADD231PD  320(R8), Y10, Y4
+	VFMADD231PD  416(R8), Y10, Y5
+	VFMADD231PD  512(R8), Y10, Y6
+	VFMADD231PD  352(R8), Y10, Y7
+	VFMADD231PD  448(R8), Y10, Y8
+	VFMADD231PD  544(R8), Y10, Y9
+	ADDQ         $+24, DX
+	DECQ         DI
+	JNE          l5
+
+l6:
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y2, 32(AX)
+	VMOVUPD Y3, 64(AX)
+	VMOVUPD Y4, 96(AX)
+	VMOVUPD Y5, 128(AX)
+	VMOVUPD Y6, 160(AX)
+	VMOVUPD Y7, 192(AX)
+	VMOVUPD Y8, 224(AX)
+	VMOVUPD Y9, 256(AX)
+	ADDQ    $+288, AX
+	ADDQ    $+12, BX
+	DECQ    SI
+	JNE     l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func lineAmplitudes4(out []float64, room []float64, coefficients []float64, ahead []float64, sums []TileSum, terms []TileTerm, vectors []complex128, counts []int32, hits []PairIndex, atoms int, share int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·lineAmplitudes4(SB), NOSPLIT, $0-232
+	MOVQ $+0, AX
+	MOVQ terms_base+120(FP), CX
+	MOVQ counts_base+168(FP), DX
+	MOVQ counts_len+176(FP), BX
+	CMPQ BX, $0x00
+	JE   l2
+
+l1:
+	MOVLQZX (DX), SI
+	TESTQ   SI, SI
+	JE      l3
+	MOVQ    atoms+216(FP), DI
+	MOVQ    room_base+24(FP), R8
+	IMUL3Q  $0x000000c0, DI, DI
+	ADDQ    R8, DI
+	MOVQ    coefficients_base+48(FP), R8
+	MOVQ    CX, R9
+	MOVQ    sums_base+96(FP), R10
+	MOVQ    sums_len+104(FP), R11
+	CMPQ    R11, $0x00
+	JE      l5
+
+l4:
+	MOVLQZX (R10), R12
+	IMUL3Q  $0x00000120, R12, R12
+	ADDQ    R8, R12
+	VMOVUPD (R12), Y1
+	VMOVUPD 32(R12), Y2
+	VMOVUPD 64(R12), Y3
+	VMOVUPD 96(R12), Y4
+	VMOVUPD 128(R12), Y5
+	VMOVUPD 160(R12), Y6
+	VMOVUPD 192(R12), Y7
+	VMOVUPD 224(R12), Y8
+	VMOVUPD 256(R12), Y9
+	MOVLQZX 4(R10), R12
+	CMPQ    R12, $0x00
+	JE      l7
+
+l6:
+	MOVQ         (R9), R13
+	IMUL3Q       $0x00000120, R13, R13
+	ADDQ         R8, R13
+	VBROADCASTSD 8(R9), Y10
+	VFMADD231PD  (R13), Y10, Y1
+	VFMADD231PD  32(R13), Y10, Y2
+	VFMADD231PD  64(R13), Y10, Y3
+	VFMADD231PD  96(R13), Y10, Y4
+	VFMADD231PD  128(R13), Y10, Y5
+	VFMADD231PD  160(R13), Y10, Y6
+	VFMADD231PD  192(R13), Y10, Y7
+	VFMADD231PD  224(R13), Y10, Y8
+	VFMADD231PD  256(R13), Y10, Y9
+	VBROADCASTSD 16(R9), Y10
+	VFMADD231PD  288(R13), Y10, Y1
+	VFMADD231PD  320(R13), Y10, Y2
+	VFMADD231PD  352(R13), Y10, Y3
+	VFMADD231PD  384(R13), Y10, Y4
+	VFMADD231PD  416(R13), Y10, Y5
+	VFMADD231PD  448(R13), Y10, Y6
+	VFMADD231PD  480(R13), Y10, Y7
+	VFMADD231PD  512(R13), Y10, Y8
+	VFMADD231PD  544(R13), Y10, Y9
+	ADDQ         $+24, R9
+	DECQ         R12
+	JNE          l6
+
+l7:
+	MOVLQZX 8(R10), R12
+	CMPQ    R12, $0x00
+	JE      l9
+
+l8:
+	MOVQ         (R9), R13
+	IMUL3Q       $0x00000120, R13, R13
+	ADDQ         R8, R13
+	VBROADCASTSD 8(R9), Y10
+	VFMADD231PD  (R13), Y10, Y1
+	VFMADD231PD  96(R13), Y10, Y2
+	VFMADD231PD  192(R13), Y10, Y3
+	VFMADD231PD  32(R13), Y10, Y4
+	VFMADD231PD  128(R13), Y10, Y5
+	VFMADD231PD  224(R13), Y10, Y6
+	VFMADD231PD  64(R13), Y10, Y7
+	VFMADD231PD  160(R13), Y10, Y8
+	VFMADD231PD  256(R13), Y10, Y9
+	VBROADCASTSD 16(R9), Y10
+	VFMADD231PD  288(R13), Y10, Y1
+	VFMADD231PD  384(R13), Y10, Y2
+	VFMADD231PD  480(R13), Y10, Y3
+	VFMADD231PD  320(R13), Y10, Y4
+	VFMADD231PD  416(R13), Y10, Y5
+	VFMADD231PD  512(R13), Y10, Y6
+	VFMADD231PD  352(R13), Y10, Y7
+	VFMADD231PD  448(R13), Y10, Y8
+	VFMADD231PD  544(R13), Y10, Y9
+	ADDQ         $+24, R9
+	DECQ         R12
+	JNE          l8
+
+l9:
+	VMOVUPD Y1, (DI)
+	VMOVUPD Y2, 32(DI)
+	VMOVUPD Y3, 64(DI)
+	VMOVUPD Y4, 96(DI)
+	VMOVUPD Y5, 128(DI)
+	VMOVUPD Y6, 160(DI)
+	VMOVUPD Y7, 192(DI)
+	VMOVUPD Y8, 224(DI)
+	VMOVUPD Y9, 256(DI)
+	ADDQ    $+288, DI
+	ADDQ    $+12, R10
+	DECQ    R11
+	JNE     l4
+
+l5:
+	MOVQ $-1, DI
+	CMPQ SI, $0x00
+	JE   l11
+
+l10:
+	MOVQ       AX, R8
+	MOVQ       ahead_base+72(FP), R9
+	IMUL3Q     $0x00000180, R8, R8
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	MOVQ       AX, R8
+	MOVQ       hits_base+192(FP), R9
+	SHLQ       $0x04, R8
+	ADDQ       R9, R8
+	MOVLQZX    (R8), R8
+	SUBQ       DI, R8
+	ADDQ       R8, DI
+	TESTQ      R8, R8
+	JE         l12
+	MOVQ       atoms+216(FP), R8
+	MOVQ       room_base+24(FP), R9
+	IMUL3Q     $0x000000c0, R8, R8
+	ADDQ       R9, R8
+	MOVQ       room_base+24(FP), R9
+	MOVQ       atoms+216(FP), R10
+	CMPQ       R10, $0x00
+	JE         l14
+
+l13:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	VXORPD Y12, Y12, Y12
+	MOVQ   DI, R11
+	MOVQ   atoms+216(FP), R12
+	IMULQ  R12, R11
+	MOVQ   vectors_base+144(FP), R13
+	IMUL3Q $0x00000030, R11, R11
+	ADDQ   R13, R11
+	CMPQ   R12, $0x00
+	JE     l16
+
+l15:
+	VBROADCASTSD (R11), Y13
+	VBROADCASTSD 8(R11), Y14
+	VMOVUPD      (R8), Y15
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y3
+	VMOVUPD      288(R8), Y15
+	VFMADD231PD  Y15, Y13, Y2
+	VFMADD231PD  Y15, Y14, Y4
+	VMOVUPD      32(R8), Y15
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y7
+	VMOVUPD      320(R8), Y15
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPD      64(R8), Y15
+	VFMADD231PD  Y15, Y13, Y9
+	VFMADD231PD  Y15, Y14, Y11
+	VMOVUPD      352(R8), Y15
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y12
+	VBROADCASTSD 16(R11), Y13
+	VBROADCASTSD 24(R11), Y14
+	VMOVUPD      96(R8), Y15
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y3
+	VMOVUPD      384(R8), Y15
+	VFMADD231PD  Y15, Y13, Y2
+	VFMADD231PD  Y15, Y14, Y4
+	VMOVUPD      128(R8), Y15
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y7
+	VMOVUPD      416(R8), Y15
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPD      160(R8), Y15
+	VFMADD231PD  Y15, Y13, Y9
+	VFMADD231PD  Y15, Y14, Y11
+	VMOVUPD      448(R8), Y15
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y12
+	VBROADCASTSD 32(R11), Y13
+	VBROADCASTSD 40(R11), Y14
+	VMOVUPD      192(R8), Y15
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y3
+	VMOVUPD      480(R8), Y15
+	VFMADD231PD  Y15, Y13, Y2
+	VFMADD231PD  Y15, Y14, Y4
+	VMOVUPD      224(R8), Y15
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y7
+	VMOVUPD      512(R8), Y15
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPD      256(R8), Y15
+	VFMADD231PD  Y15, Y13, Y9
+	VFMADD231PD  Y15, Y14, Y11
+	VMOVUPD      544(R8), Y15
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y12
+	ADDQ         $+48, R11
+	ADDQ         $+576, R8
+	DECQ         R12
+	JNE          l15
+
+l16:
+	VSUBPD  Y4, Y1, Y1
+	VADDPD  Y3, Y2, Y2
+	VMOVUPD Y1, (R9)
+	VMOVUPD Y2, 32(R9)
+	VSUBPD  Y8, Y5, Y5
+	VADDPD  Y7, Y6, Y6
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VSUBPD  Y12, Y9, Y9
+	VADDPD  Y11, Y10, Y10
+	VMOVUPD Y9, 128(R9)
+	VMOVUPD Y10, 160(R9)
+	ADDQ    $+192, R9
+	DECQ    R10
+	JNE     l13
+
+l14:
+l12:
+	MOVQ    room_base+24(FP), R8
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	MOVQ    AX, R9
+	MOVQ    hits_base+192(FP), R10
+	SHLQ    $0x04, R9
+	ADDQ    R10, R9
+	MOVLQZX 12(R9), R9
+	MOVQ    atoms+216(FP), R10
+	IMULQ   R10, R9
+	MOVQ    vectors_base+144(FP), R11
+	IMUL3Q  $0x00000030, R9, R9
+	ADDQ    R11, R9
+	CMPQ    R10, $0x00
+	JE      l18
+
+l17:
+	VBROADCASTSD (R9), Y13
+	VBROADCASTSD 8(R9), Y14
+	VMOVUPD      (R8), Y15
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y3
+	VMOVUPD      32(R8), Y15
+	VFMADD231PD  Y15, Y13, Y2
+	VFMADD231PD  Y15, Y14, Y4
+	VBROADCASTSD 16(R9), Y13
+	VBROADCASTSD 24(R9), Y14
+	VMOVUPD      64(R8), Y15
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y3
+	VMOVUPD      96(R8), Y15
+	VFMADD231PD  Y15, Y13, Y2
+	VFMADD231PD  Y15, Y14, Y4
+	VBROADCASTSD 32(R9), Y13
+	VBROADCASTSD 40(R9), Y14
+	VMOVUPD      128(R8), Y15
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y3
+	VMOVUPD      160(R8), Y15
+	VFMADD231PD  Y15, Y13, Y2
+	VFMADD231PD  Y15, Y14, Y4
+	ADDQ         $+48, R9
+	ADDQ         $+192, R8
+	DECQ         R10
+	JNE          l17
+
+l18:
+	VSUBPD      Y4, Y1, Y1
+	VADDPD      Y3, Y2, Y2
+	VMULPD      Y1, Y1, Y1
+	VFMADD231PD Y2, Y2, Y1
+	MOVQ        AX, R8
+	MOVQ        out_base+0(FP), R9
+	SHLQ        $0x05, R8
+	ADDQ        R9, R8
+	VMOVUPD     Y1, (R8)
+	ADDQ        $+1, AX
+	DECQ        SI
+	JNE         l10
+
+l11:
+l3:
+	MOVQ   share+224(FP), SI
+	IMUL3Q $0x00000018, SI, SI
+	ADDQ   SI, CX
+	ADDQ   $+4, DX
+	DECQ   BX
+	JNE    l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func lineGaussians4(deltas []float64, totals []float64, leading *LeadingPairs, trailing []TrailingPair, hits []PairIndex)
+// Requires: AVX, FMA3
+TEXT ·lineGaussians4(SB), NOSPLIT, $0-104
+	MOVQ   deltas_base+0(FP), AX
+	MOVQ   totals_base+24(FP), CX
+	MOVQ   leading+48(FP), DX
+	MOVQ   trailing_base+56(FP), BX
+	MOVQ   hits_base+80(FP), SI
+	VXORPD Y13, Y13, Y13
+	MOVQ   hits_len+88(FP), DI
+	MOVQ   hits_len+88(FP), R8
+	SHRQ   $0x02, R8
+	CMPQ   R8, $0x00
+	JE     l2
+
+l1:
+	MOVLQZX      8(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 32(R9), Y15
+	VBROADCASTSD 40(R9), Y5
+	VMOVUPD      Y5, Y1
+	VSUBPD       64(DX), Y15, Y14
+	VFNMADD231PD 64(DX), Y14, Y1
+	VSUBPD       128(DX), Y15, Y14
+	VFNMADD231PD 128(DX), Y14, Y5
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VBROADCASTSD 24(R9), Y14
+	VSUBPD       128(DX), Y14, Y14
+	VBROADCASTSD number4_2<>+0(SB), Y0
+	VMINPD       Y0, Y1, Y1
+	VMAXPD       Y13, Y14, Y14
+	VMINPD       Y14, Y1, Y1
+	VBROADCASTSD (R9), Y14
+	VSUBPD       (DX), Y14, Y5
+	VSUBPD       Y5, Y13, Y14
+	VMAXPD       Y5, Y14, Y14
+	VBROADCASTSD 8(R9), Y15
+	VCMPPD       $0x11, Y14, Y15, Y15
+	VBLENDVPD    Y15, Y13, Y1, Y1
+	VBROADCASTSD 16(R9), Y0
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y1, Y5, Y5
+	VBROADCASTSD number4_3<>+0(SB), Y0
+	VFMADD213PD  Y0, Y5, Y5
+	MOVLQZX      24(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 32(R9), Y15
+	VBROADCASTSD 40(R9), Y6
+	VMOVUPD      Y6, Y2
+	VSUBPD       64(DX), Y15, Y14
+	VFNMADD231PD 64(DX), Y14, Y2
+	VSUBPD       128(DX), Y15, Y14
+	VFNMADD231PD 128(DX), Y14, Y6
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y2, Y2, Y2
+	VBROADCASTSD 24(R9), Y14
+	VSUBPD       128(DX), Y14, Y14
+	VBROADCASTSD number4_2<>+0(SB), Y0
+	VMINPD       Y0, Y2, Y2
+	VMAXPD       Y13, Y14, Y14
+	VMINPD       Y14, Y2, Y2
+	VBROADCASTSD (R9), Y14
+	VSUBPD       (DX), Y14, Y6
+	VSUBPD       Y6, Y13, Y14
+	VMAXPD       Y6, Y14, Y14
+	VBROADCASTSD 8(R9), Y15
+	VCMPPD       $0x11, Y14, Y15, Y15
+	VBLENDVPD    Y15, Y13, Y2, Y2
+	VBROADCASTSD 16(R9), Y0
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y2, Y6, Y6
+	VBROADCASTSD number4_3<>+0(SB), Y0
+	VFMADD213PD  Y0, Y6, Y6
+	MOVLQZX      40(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 32(R9), Y15
+	VBROADCASTSD 40(R9), Y7
+	VMOVUPD      Y7, Y3
+	VSUBPD       64(DX), Y15, Y14
+	VFNMADD231PD 64(DX), Y14, Y3
+	VSUBPD       128(DX), Y15, Y14
+	VFNMADD231PD 128(DX), Y14, Y7
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD 24(R9), Y14
+	VSUBPD       128(DX), Y14, Y14
+	VBROADCASTSD number4_2<>+0(SB), Y0
+	VMINPD       Y0, Y3, Y3
+	VMAXPD       Y13, Y14, Y14
+	VMINPD       Y14, Y3, Y3
+	VBROADCASTSD (R9), Y14
+	VSUBPD       (DX), Y14, Y7
+	VSUBPD       Y7, Y13, Y14
+	VMAXPD       Y7, Y14, Y14
+	VBROADCASTSD 8(R9), Y15
+	VCMPPD       $0x11, Y14, Y15, Y15
+	VBLENDVPD    Y15, Y13, Y3, Y3
+	VBROADCASTSD 16(R9), Y0
+	VMULPD       Y0, Y7, Y7
+	VMULPD       Y3, Y7, Y7
+	VBROADCASTSD number4_3<>+0(SB), Y0
+	VFMADD213PD  Y0, Y7, Y7
+	MOVLQZX      56(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 32(R9), Y15
+	VBROADCASTSD 40(R9), Y8
+	VMOVUPD      Y8, Y4
+	VSUBPD       64(DX), Y15, Y14
+	VFNMADD231PD 64(DX), Y14, Y4
+	VSUBPD       128(DX), Y15, Y14
+	VFNMADD231PD 128(DX), Y14, Y8
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VBROADCASTSD 24(R9), Y14
+	VSUBPD       128(DX), Y14, Y14
+	VBROADCASTSD number4_2<>+0(SB), Y0
+	VMINPD       Y0, Y4, Y4
+	VMAXPD       Y13, Y14, Y14
+	VMINPD       Y14, Y4, Y4
+	VBROADCASTSD (R9), Y14
+	VSUBPD       (DX), Y14, Y8
+	VSUBPD       Y8, Y13, Y14
+	VMAXPD       Y8, Y14, Y14
+	VBROADCASTSD 8(R9), Y15
+	VCMPPD       $0x11, Y14, Y15, Y15
+	VBLENDVPD    Y15, Y13, Y4, Y4
+	VBROADCASTSD 16(R9), Y0
+	VMULPD       Y0, Y8, Y8
+	VMULPD       Y4, Y8, Y8
+	VBROADCASTSD number4_3<>+0(SB), Y0
+	VFMADD213PD  Y0, Y8, Y8
+	VBROADCASTSD number4_5<>+0(SB), Y9
+	VBROADCASTSD number4_5<>+0(SB), Y10
+	VBROADCASTSD number4_5<>+0(SB), Y11
+	VBROADCASTSD number4_5<>+0(SB), Y12
+	VBROADCASTSD number4_6<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_7<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_8<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_9<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_10<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_11<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_12<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_13<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_14<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VBROADCASTSD number4_15<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VFMADD213PD  Y14, Y6, Y10
+	VFMADD213PD  Y14, Y7, Y11
+	VFMADD213PD  Y14, Y8, Y12
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y10, Y10, Y10
+	VMULPD       Y11, Y11, Y11
+	VMULPD       Y12, Y12, Y12
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y10, Y10, Y10
+	VMULPD       Y11, Y11, Y11
+	VMULPD       Y12, Y12, Y12
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y10, Y10, Y10
+	VMULPD       Y11, Y11, Y11
+	VMULPD       Y12, Y12, Y12
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y10, Y10, Y10
+	VMULPD       Y11, Y11, Y11
+	VMULPD       Y12, Y12, Y12
+	VBROADCASTSD number4_4<>+0(SB), Y15
+	MOVLQZX      8(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 16(R9), Y0
+	VMULPD       Y0, Y15, Y14
+	VMULPD       Y1, Y14, Y14
+	VMULPD       Y14, Y9, Y9
+	VMOVUPD      Y9, (AX)
+	MOVLQZX      4(SI), R9
+	SHLQ         $0x06, R9
+	ADDQ         CX, R9
+	VADDPD       (R9), Y1, Y14
+	VMOVUPD      Y14, (R9)
+	VADDPD       32(R9), Y9, Y14
+	VMOVUPD      Y14, 32(R9)
+	MOVLQZX      24(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 16(R9), Y0
+	VMULPD       Y0, Y15, Y14
+	VMULPD       Y2, Y14, Y14
+	VMULPD       Y14, Y10, Y10
+	VMOVUPD      Y10, 32(AX)
+	MOVLQZX      20(SI), R9
+	SHLQ         $0x06, R9
+	ADDQ         CX, R9
+	VADDPD       (R9), Y2, Y14
+	VMOVUPD      Y14, (R9)
+	VADDPD       32(R9), Y10, Y14
+	VMOVUPD      Y14, 32(R9)
+	MOVLQZX      40(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 16(R9), Y0
+	VMULPD       Y0, Y15, Y14
+	VMULPD       Y3, Y14, Y14
+	VMULPD       Y14, Y11, Y11
+	VMOVUPD      Y11, 64(AX)
+	MOVLQZX      36(SI), R9
+	SHLQ         $0x06, R9
+	ADDQ         CX, R9
+	VADDPD       (R9), Y3, Y14
+	VMOVUPD      Y14, (R9)
+	VADDPD       32(R9), Y11, Y14
+	VMOVUPD      Y14, 32(R9)
+	MOVLQZX      56(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 16(R9), Y0
+	VMULPD       Y0, Y15, Y14
+	VMULPD       Y4, Y14, Y14
+	VMULPD       Y14, Y12, Y12
+	VMOVUPD      Y12, 96(AX)
+	MOVLQZX      52(SI), R9
+	SHLQ         $0x06, R9
+	ADDQ         CX, R9
+	VADDPD       (R9), Y4, Y14
+	VMOVUPD      Y14, (R9)
+	VADDPD       32(R9), Y12, Y14
+	VMOVUPD      Y14, 32(R9)
+	ADDQ         $+128, AX
+	ADDQ         $+64, SI
+	ADDQ         $-4, DI
+	DECQ         R8
+	JNE          l1
+
+l2:
+	CMPQ DI, $0x00
+	JE   l4
+
+l3:
+	MOVLQZX      8(SI), R8
+	IMUL3Q       $0x00000030, R8, R8
+	ADDQ         BX, R8
+	VBROADCASTSD 32(R8), Y15
+	VBROADCASTSD 40(R8), Y5
+	VMOVUPD      Y5, Y1
+	VSUBPD       64(DX), Y15, Y14
+	VFNMADD231PD 64(DX), Y14, Y1
+	VSUBPD       128(DX), Y15, Y14
+	VFNMADD231PD 128(DX), Y14, Y5
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VBROADCASTSD 24(R8), Y14
+	VSUBPD       128(DX), Y14, Y14
+	VBROADCASTSD number4_2<>+0(SB), Y0
+	VMINPD       Y0, Y1, Y1
+	VMAXPD       Y13, Y14, Y14
+	VMINPD       Y14, Y1, Y1
+	VBROADCASTSD (R8), Y14
+	VSUBPD       (DX), Y14, Y5
+	VSUBPD       Y5, Y13, Y14
+	VMAXPD       Y5, Y14, Y14
+	VBROADCASTSD 8(R8), Y15
+	VCMPPD       $0x11, Y14, Y15, Y15
+	VBLENDVPD    Y15, Y13, Y1, Y1
+	VBROADCASTSD 16(R8), Y0
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y1, Y5, Y5
+	VBROADCASTSD number4_3<>+0(SB), Y0
+	VFMADD213PD  Y0, Y5, Y5
+	VBROADCASTSD number4_5<>+0(SB), Y9
+	VBROADCASTSD number4_6<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_7<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_8<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_9<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_10<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_11<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_12<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_13<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_14<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VBROADCASTSD number4_15<>+0(SB), Y14
+	VFMADD213PD  Y14, Y5, Y9
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y9, Y9, Y9
+	VBROADCASTSD number4_4<>+0(SB), Y15
+	MOVLQZX      8(SI), R8
+	IMUL3Q       $0x00000030, R8, R8
+	ADDQ         BX, R8
+	VBROADCASTSD 16(R8), Y0
+	VMULPD       Y0, Y15, Y14
+	VMULPD       Y1, Y14, Y14
+	VMULPD       Y14, Y9, Y9
+	VMOVUPD      Y9, (AX)
+	MOVLQZX      4(SI), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VADDPD       (R8), Y1, Y14
+	VMOVUPD      Y14, (R8)
+	VADDPD       32(R8), Y9, Y14
+	VMOVUPD      Y14, 32(R8)
+	ADDQ         $+32, AX
+	ADDQ         $+16, SI
+	DECQ         DI
+	JNE          l3
+
+l4:
 	VZEROUPPER
 	RET
 
@@ -20285,9 +21238,9 @@ l4:
 	VZEROUPPER
 	RET
 
-// func realAmplitudes8(out []float64, leading []float64, trailing []float64, pairs []PairIndex, n int)
+// func realAmplitudes8(out []float64, leading []float64, trailing []float64, pairs []PairIndex, n int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·realAmplitudes8(SB), NOSPLIT, $0-104
+TEXT ·realAmplitudes8(SB), NOSPLIT, $0-105
 	MOVQ   out_base+0(FP), AX
 	MOVQ   pairs_base+72(FP), CX
 	MOVQ   pairs_len+80(FP), DX
@@ -20365,41 +21318,79 @@ l2:
 	VUNPCKHPD       Z1, Z0, Z0
 	VADDPD          Z14, Z0, Z0
 	VMULPD          Z0, Z0, Z0
-	VMOVUPD         Z0, (AX)
 	VUNPCKLPD       Z3, Z2, Z14
 	VUNPCKHPD       Z3, Z2, Z2
 	VADDPD          Z14, Z2, Z2
 	VMULPD          Z2, Z2, Z2
-	VMOVUPD         Z2, 64(AX)
 	VUNPCKLPD       Z5, Z4, Z14
 	VUNPCKHPD       Z5, Z4, Z4
 	VADDPD          Z14, Z4, Z4
 	VMULPD          Z4, Z4, Z4
-	VMOVUPD         Z4, 128(AX)
 	VUNPCKLPD       Z7, Z6, Z14
 	VUNPCKHPD       Z7, Z6, Z6
 	VADDPD          Z14, Z6, Z6
 	VMULPD          Z6, Z6, Z6
-	VMOVUPD         Z6, 192(AX)
 	VUNPCKLPD       Z9, Z8, Z14
 	VUNPCKHPD       Z9, Z8, Z8
 	VADDPD          Z14, Z8, Z8
 	VMULPD          Z8, Z8, Z8
-	VMOVUPD         Z8, 256(AX)
 	VUNPCKLPD       Z11, Z10, Z14
 	VUNPCKHPD       Z11, Z10, Z10
 	VADDPD          Z14, Z10, Z10
 	VMULPD          Z10, Z10, Z10
-	VMOVUPD         Z10, 320(AX)
-	ADDQ            $0x00000180, AX
-	ADDQ            $0x00000060, CX
-	SUBQ            $0x06, DX
-	JMP             l1
+	MOVBQZX         add+104(FP), SI
+	TESTQ           SI, SI
+	JE              l4
+	MOVLQSX         4(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z0, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         20(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z2, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         36(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z4, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         52(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z6, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         68(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z8, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         84(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z10, Z14
+	VMOVUPD         Z14, (SI)
+	JMP             l5
+
+l4:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z2, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	VMOVUPD Z6, 192(AX)
+	VMOVUPD Z8, 256(AX)
+	VMOVUPD Z10, 320(AX)
+	ADDQ    $0x00000180, AX
+
+l5:
+	ADDQ $0x00000060, CX
+	SUBQ $0x06, DX
+	JMP  l1
 
 l3:
-l4:
+l6:
 	CMPQ    DX, $0x05
-	JL      l6
+	JL      l8
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -20433,7 +21424,7 @@ l4:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R12
 
-l5:
+l7:
 	VMOVUPD         (SI), Z12
 	VMOVUPD         64(SI), Z13
 	VBROADCASTF64X2 (DI)(R12*1), Z14
@@ -20454,41 +21445,74 @@ l5:
 	ADDQ            $0x00000080, SI
 	ADDQ            $0x00000010, R12
 	CMPQ            R12, BX
-	JL              l5
+	JL              l7
 	VUNPCKLPD       Z1, Z0, Z14
 	VUNPCKHPD       Z1, Z0, Z0
 	VADDPD          Z14, Z0, Z0
 	VMULPD          Z0, Z0, Z0
-	VMOVUPD         Z0, (AX)
 	VUNPCKLPD       Z3, Z2, Z14
 	VUNPCKHPD       Z3, Z2, Z2
 	VADDPD          Z14, Z2, Z2
 	VMULPD          Z2, Z2, Z2
-	VMOVUPD         Z2, 64(AX)
 	VUNPCKLPD       Z5, Z4, Z14
 	VUNPCKHPD       Z5, Z4, Z4
 	VADDPD          Z14, Z4, Z4
 	VMULPD          Z4, Z4, Z4
-	VMOVUPD         Z4, 128(AX)
 	VUNPCKLPD       Z7, Z6, Z14
 	VUNPCKHPD       Z7, Z6, Z6
 	VADDPD          Z14, Z6, Z6
 	VMULPD          Z6, Z6, Z6
-	VMOVUPD         Z6, 192(AX)
 	VUNPCKLPD       Z9, Z8, Z14
 	VUNPCKHPD       Z9, Z8, Z8
 	VADDPD          Z14, Z8, Z8
 	VMULPD          Z8, Z8, Z8
-	VMOVUPD         Z8, 256(AX)
-	ADDQ            $0x00000140, AX
-	ADDQ            $0x00000050, CX
-	SUBQ            $0x05, DX
-	JMP             l4
+	MOVBQZX         add+104(FP), SI
+	TESTQ           SI, SI
+	JE              l9
+	MOVLQSX         4(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z0, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         20(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z2, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         36(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z4, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         52(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z6, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         68(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z8, Z14
+	VMOVUPD         Z14, (SI)
+	JMP             l10
 
-l6:
-l7:
+l9:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z2, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	VMOVUPD Z6, 192(AX)
+	VMOVUPD Z8, 256(AX)
+	ADDQ    $0x00000140, AX
+
+l10:
+	ADDQ $0x00000050, CX
+	SUBQ $0x05, DX
+	JMP  l6
+
+l8:
+l11:
 	CMPQ    DX, $0x04
-	JL      l9
+	JL      l13
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -20516,7 +21540,7 @@ l7:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R11
 
-l8:
+l12:
 	VMOVUPD         (SI), Z12
 	VMOVUPD         64(SI), Z13
 	VBROADCASTF64X2 (DI)(R11*1), Z14
@@ -20534,36 +21558,64 @@ l8:
 	ADDQ            $0x00000080, SI
 	ADDQ            $0x00000010, R11
 	CMPQ            R11, BX
-	JL              l8
+	JL              l12
 	VUNPCKLPD       Z1, Z0, Z14
 	VUNPCKHPD       Z1, Z0, Z0
 	VADDPD          Z14, Z0, Z0
 	VMULPD          Z0, Z0, Z0
-	VMOVUPD         Z0, (AX)
 	VUNPCKLPD       Z3, Z2, Z14
 	VUNPCKHPD       Z3, Z2, Z2
 	VADDPD          Z14, Z2, Z2
 	VMULPD          Z2, Z2, Z2
-	VMOVUPD         Z2, 64(AX)
 	VUNPCKLPD       Z5, Z4, Z14
 	VUNPCKHPD       Z5, Z4, Z4
 	VADDPD          Z14, Z4, Z4
 	VMULPD          Z4, Z4, Z4
-	VMOVUPD         Z4, 128(AX)
 	VUNPCKLPD       Z7, Z6, Z14
 	VUNPCKHPD       Z7, Z6, Z6
 	VADDPD          Z14, Z6, Z6
 	VMULPD          Z6, Z6, Z6
-	VMOVUPD         Z6, 192(AX)
-	ADDQ            $0x00000100, AX
-	ADDQ            $0x00000040, CX
-	SUBQ            $0x04, DX
-	JMP             l7
+	MOVBQZX         add+104(FP), SI
+	TESTQ           SI, SI
+	JE              l14
+	MOVLQSX         4(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z0, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         20(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z2, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         36(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z4, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         52(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z6, Z14
+	VMOVUPD         Z14, (SI)
+	JMP             l15
 
-l9:
-l10:
+l14:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z2, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	VMOVUPD Z6, 192(AX)
+	ADDQ    $0x00000100, AX
+
+l15:
+	ADDQ $0x00000040, CX
+	SUBQ $0x04, DX
+	JMP  l11
+
+l13:
+l16:
 	CMPQ    DX, $0x03
-	JL      l12
+	JL      l18
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -20585,7 +21637,7 @@ l10:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R10
 
-l11:
+l17:
 	VMOVUPD         (SI), Z12
 	VMOVUPD         64(SI), Z13
 	VBROADCASTF64X2 (DI)(R10*1), Z14
@@ -20600,31 +21652,54 @@ l11:
 	ADDQ            $0x00000080, SI
 	ADDQ            $0x00000010, R10
 	CMPQ            R10, BX
-	JL              l11
+	JL              l17
 	VUNPCKLPD       Z1, Z0, Z14
 	VUNPCKHPD       Z1, Z0, Z0
 	VADDPD          Z14, Z0, Z0
 	VMULPD          Z0, Z0, Z0
-	VMOVUPD         Z0, (AX)
 	VUNPCKLPD       Z3, Z2, Z14
 	VUNPCKHPD       Z3, Z2, Z2
 	VADDPD          Z14, Z2, Z2
 	VMULPD          Z2, Z2, Z2
-	VMOVUPD         Z2, 64(AX)
 	VUNPCKLPD       Z5, Z4, Z14
 	VUNPCKHPD       Z5, Z4, Z4
 	VADDPD          Z14, Z4, Z4
 	VMULPD          Z4, Z4, Z4
-	VMOVUPD         Z4, 128(AX)
-	ADDQ            $0x000000c0, AX
-	ADDQ            $0x00000030, CX
-	SUBQ            $0x03, DX
-	JMP             l10
+	MOVBQZX         add+104(FP), SI
+	TESTQ           SI, SI
+	JE              l19
+	MOVLQSX         4(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z0, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         20(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z2, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         36(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z4, Z14
+	VMOVUPD         Z14, (SI)
+	JMP             l20
 
-l12:
-l13:
+l19:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z2, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	ADDQ    $0x000000c0, AX
+
+l20:
+	ADDQ $0x00000030, CX
+	SUBQ $0x03, DX
+	JMP  l16
+
+l18:
+l21:
 	CMPQ    DX, $0x02
-	JL      l15
+	JL      l23
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -20640,7 +21715,7 @@ l13:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R9
 
-l14:
+l22:
 	VMOVUPD         (SI), Z12
 	VMOVUPD         64(SI), Z13
 	VBROADCASTF64X2 (DI)(R9*1), Z14
@@ -20652,26 +21727,44 @@ l14:
 	ADDQ            $0x00000080, SI
 	ADDQ            $0x00000010, R9
 	CMPQ            R9, BX
-	JL              l14
+	JL              l22
 	VUNPCKLPD       Z1, Z0, Z14
 	VUNPCKHPD       Z1, Z0, Z0
 	VADDPD          Z14, Z0, Z0
 	VMULPD          Z0, Z0, Z0
-	VMOVUPD         Z0, (AX)
 	VUNPCKLPD       Z3, Z2, Z14
 	VUNPCKHPD       Z3, Z2, Z2
 	VADDPD          Z14, Z2, Z2
 	VMULPD          Z2, Z2, Z2
-	VMOVUPD         Z2, 64(AX)
-	ADDQ            $0x00000080, AX
-	ADDQ            $0x00000020, CX
-	SUBQ            $0x02, DX
-	JMP             l13
+	MOVBQZX         add+104(FP), SI
+	TESTQ           SI, SI
+	JE              l24
+	MOVLQSX         4(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z0, Z14
+	VMOVUPD         Z14, (SI)
+	MOVLQSX         20(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z2, Z14
+	VMOVUPD         Z14, (SI)
+	JMP             l25
 
-l15:
-l16:
+l24:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z2, 64(AX)
+	ADDQ    $0x00000080, AX
+
+l25:
+	ADDQ $0x00000020, CX
+	SUBQ $0x02, DX
+	JMP  l21
+
+l23:
+l26:
 	CMPQ    DX, $0x01
-	JL      l18
+	JL      l28
 	MOVQ    leading_base+24(FP), SI
 	MOVLQSX (CX), DI
 	IMULQ   BX, DI
@@ -20681,7 +21774,7 @@ l16:
 	MOVQ    trailing_base+48(FP), SI
 	MOVQ    $0x00000000, R8
 
-l17:
+l27:
 	VMOVUPD         (SI), Z12
 	VMOVUPD         64(SI), Z13
 	VBROADCASTF64X2 (DI)(R8*1), Z14
@@ -20690,18 +21783,31 @@ l17:
 	ADDQ            $0x00000080, SI
 	ADDQ            $0x00000010, R8
 	CMPQ            R8, BX
-	JL              l17
+	JL              l27
 	VUNPCKLPD       Z1, Z0, Z14
 	VUNPCKHPD       Z1, Z0, Z0
 	VADDPD          Z14, Z0, Z0
 	VMULPD          Z0, Z0, Z0
-	VMOVUPD         Z0, (AX)
-	ADDQ            $0x00000040, AX
-	ADDQ            $0x00000010, CX
-	SUBQ            $0x01, DX
-	JMP             l16
+	MOVBQZX         add+104(FP), SI
+	TESTQ           SI, SI
+	JE              l29
+	MOVLQSX         4(CX), SI
+	IMUL3Q          $0x00000040, SI, SI
+	ADDQ            AX, SI
+	VADDPD          (SI), Z0, Z14
+	VMOVUPD         Z14, (SI)
+	JMP             l30
 
-l18:
+l29:
+	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000040, AX
+
+l30:
+	ADDQ $0x00000010, CX
+	SUBQ $0x01, DX
+	JMP  l26
+
+l28:
 	VZEROUPPER
 	RET
 
@@ -28838,6 +29944,812 @@ l1:
 	JNE         l1
 
 l2:
+	VZEROUPPER
+	RET
+
+// func sumTiles8(out []float64, in []float64, sums []TileSum, terms []TileTerm)
+// Requires: AVX, AVX512F
+TEXT ·sumTiles8(SB), NOSPLIT, $0-96
+	MOVQ out_base+0(FP), AX
+	MOVQ in_base+24(FP), CX
+	MOVQ terms_base+72(FP), DX
+	MOVQ sums_base+48(FP), BX
+	MOVQ sums_len+56(FP), SI
+	CMPQ SI, $0x00
+	JE   l2
+
+l1:
+	MOVLQZX (BX), DI
+	IMUL3Q  $0x00000240, DI, DI
+	ADDQ    CX, DI
+	VMOVUPD (DI), Z1
+	VMOVUPD 64(DI), Z2
+	VMOVUPD 128(DI), Z3
+	VMOVUPD 192(DI), Z4
+	VMOVUPD 256(DI), Z5
+	VMOVUPD 320(DI), Z6
+	VMOVUPD 384(DI), Z7
+	VMOVUPD 448(DI), Z8
+	VMOVUPD 512(DI), Z9
+	MOVLQZX 4(BX), DI
+	CMPQ    DI, $0x00
+	JE      l4
+
+l3:
+	MOVQ         (DX), R8
+	IMUL3Q       $0x00000240, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(DX), Z10
+	VFMADD231PD  (R8), Z10, Z1
+	VFMADD231PD  64(R8), Z10, Z2
+	VFMADD231PD  128(R8), Z10, Z3
+	VFMADD231PD  192(R8), Z10, Z4
+	VFMADD231PD  256(R8), Z10, Z5
+	VFMADD231PD  320(R8), Z10, Z6
+	VFMADD231PD  384(R8), Z10, Z7
+	VFMADD231PD  448(R8), Z10, Z8
+	VFMADD231PD  512(R8), Z10, Z9
+	VBROADCASTSD 16(DX), Z10
+	VFMADD231PD  576(R8), Z10, Z1
+	VFMADD231PD  640(R8), Z10, Z2
+	VFMADD231PD  704(R8), Z10, Z3
+	VFMADD231PD  768(R8), Z10, Z4
+	VFMADD231PD  832(R8), Z10, Z5
+	VFMADD231PD  896(R8), Z10, Z6
+	VFMADD231PD  960(R8), Z10, Z7
+	VFMADD231PD  1024(R8), Z10, Z8
+	VFMADD231PD  1088(R8), Z10, Z9
+	ADDQ         $+24, DX
+	DECQ         DI
+	JNE          l3
+
+l4:
+	MOVLQZX 8(BX), DI
+	CMPQ    DI, $0x00
+	JE      l6
+
+l5:
+	MOVQ         (DX), R8
+	IMUL3Q       $0x00000240, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(DX), Z10
+	VFMADD231PD  (R8), Z10, Z1
+	VFMADD231PD  192(R8), Z10, Z2
+	VFMADD231PD  384(R8), Z10, Z3
+	VFMADD231PD  64(R8), Z10, Z4
+	VFMADD231PD  256(R8), Z10, Z5
+	VFMADD231PD  448(R8), Z10, Z6
+	VFMADD231PD  128(R8), Z10, Z7
+	VFMADD231PD  320(R8), Z10, Z8
+	VFMADD231PD  512(R8), Z10, Z9
+	VBROADCASTSD 16(DX), Z10
+	VFMADD231PD  576(R8), Z10, Z1
+	VFMADD231PD  768(R8), Z10, Z2
+	VFMADD231PD  960(R8), Z10, Z3
+	VFMADD231PD  640(R8), Z10, Z4
+	VFMADD231PD  832(R8), Z10, Z5
+	VFMADD231PD  1024(R8), Z10, Z6
+	VFMADD231PD  704(R8), Z10, Z7
+	VFMADD231PD  896(R8), Z10, Z8
+	VFMADD231PD  1088(R8), Z10, Z9
+	ADDQ         $+24, DX
+	DECQ         DI
+	JNE          l5
+
+l6:
+	VMOVUPD Z1, (AX)
+	VMOVUPD Z2, 64(AX)
+	VMOVUPD Z3, 128(AX)
+	VMOVUPD Z4, 192(AX)
+	VMOVUPD Z5, 256(AX)
+	VMOVUPD Z6, 320(AX)
+	VMOVUPD Z7, 384(AX)
+	VMOVUPD Z8, 448(AX)
+	VMOVUPD Z9, 512(AX)
+	ADDQ    $+576, AX
+	ADDQ    $+12, BX
+	DECQ    SI
+	JNE     l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func lineAmplitudes8(out []float64, room []float64, coefficients []float64, ahead []float64, sums []TileSum, terms []TileTerm, vectors []complex128, counts []int32, hits []PairIndex, atoms int, share int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·lineAmplitudes8(SB), NOSPLIT, $0-232
+	MOVQ $+0, AX
+	MOVQ terms_base+120(FP), CX
+	MOVQ counts_base+168(FP), DX
+	MOVQ counts_len+176(FP), BX
+	CMPQ BX, $0x00
+	JE   l2
+
+l1:
+	MOVLQZX (DX), SI
+	TESTQ   SI, SI
+	JE      l3
+	MOVQ    atoms+216(FP), DI
+	MOVQ    room_base+24(FP), R8
+	IMUL3Q  $0x00000180, DI, DI
+	ADDQ    R8, DI
+	MOVQ    coefficients_base+48(FP), R8
+	MOVQ    CX, R9
+	MOVQ    sums_base+96(FP), R10
+	MOVQ    sums_len+104(FP), R11
+	CMPQ    R11, $0x00
+	JE      l5
+
+l4:
+	MOVLQZX (R10), R12
+	IMUL3Q  $0x00000240, R12, R12
+	ADDQ    R8, R12
+	VMOVUPD (R12), Z1
+	VMOVUPD 64(R12), Z2
+	VMOVUPD 128(R12), Z3
+	VMOVUPD 192(R12), Z4
+	VMOVUPD 256(R12), Z5
+	VMOVUPD 320(R12), Z6
+	VMOVUPD 384(R12), Z7
+	VMOVUPD 448(R12), Z8
+	VMOVUPD 512(R12), Z9
+	MOVLQZX 4(R10), R12
+	CMPQ    R12, $0x00
+	JE      l7
+
+l6:
+	MOVQ         (R9), R13
+	IMUL3Q       $0x00000240, R13, R13
+	ADDQ         R8, R13
+	VBROADCASTSD 8(R9), Z10
+	VFMADD231PD  (R13), Z10, Z1
+	VFMADD231PD  64(R13), Z10, Z2
+	VFMADD231PD  128(R13), Z10, Z3
+	VFMADD231PD  192(R13), Z10, Z4
+	VFMADD231PD  256(R13), Z10, Z5
+	VFMADD231PD  320(R13), Z10, Z6
+	VFMADD231PD  384(R13), Z10, Z7
+	VFMADD231PD  448(R13), Z10, Z8
+	VFMADD231PD  512(R13), Z10, Z9
+	VBROADCASTSD 16(R9), Z10
+	VFMADD231PD  576(R13), Z10, Z1
+	VFMADD231PD  640(R13), Z10, Z2
+	VFMADD231PD  704(R13), Z10, Z3
+	VFMADD231PD  768(R13), Z10, Z4
+	VFMADD231PD  832(R13), Z10, Z5
+	VFMADD231PD  896(R13), Z10, Z6
+	VFMADD231PD  960(R13), Z10, Z7
+	VFMADD231PD  1024(R13), Z10, Z8
+	VFMADD231PD  1088(R13), Z10, Z9
+	ADDQ         $+24, R9
+	DECQ         R12
+	JNE          l6
+
+l7:
+	MOVLQZX 8(R10), R12
+	CMPQ    R12, $0x00
+	JE      l9
+
+l8:
+	MOVQ         (R9), R13
+	IMUL3Q       $0x00000240, R13, R13
+	ADDQ         R8, R13
+	VBROADCASTSD 8(R9), Z10
+	VFMADD231PD  (R13), Z10, Z1
+	VFMADD231PD  192(R13), Z10, Z2
+	VFMADD231PD  384(R13), Z10, Z3
+	VFMADD231PD  64(R13), Z10, Z4
+	VFMADD231PD  256(R13), Z10, Z5
+	VFMADD231PD  448(R13), Z10, Z6
+	VFMADD231PD  128(R13), Z10, Z7
+	VFMADD231PD  320(R13), Z10, Z8
+	VFMADD231PD  512(R13), Z10, Z9
+	VBROADCASTSD 16(R9), Z10
+	VFMADD231PD  576(R13), Z10, Z1
+	VFMADD231PD  768(R13), Z10, Z2
+	VFMADD231PD  960(R13), Z10, Z3
+	VFMADD231PD  640(R13), Z10, Z4
+	VFMADD231PD  832(R13), Z10, Z5
+	VFMADD231PD  1024(R13), Z10, Z6
+	VFMADD231PD  704(R13), Z10, Z7
+	VFMADD231PD  896(R13), Z10, Z8
+	VFMADD231PD  1088(R13), Z10, Z9
+	ADDQ         $+24, R9
+	DECQ         R12
+	JNE          l8
+
+l9:
+	VMOVUPD Z1, (DI)
+	VMOVUPD Z2, 64(DI)
+	VMOVUPD Z3, 128(DI)
+	VMOVUPD Z4, 192(DI)
+	VMOVUPD Z5, 256(DI)
+	VMOVUPD Z6, 320(DI)
+	VMOVUPD Z7, 384(DI)
+	VMOVUPD Z8, 448(DI)
+	VMOVUPD Z9, 512(DI)
+	ADDQ    $+576, DI
+	ADDQ    $+12, R10
+	DECQ    R11
+	JNE     l4
+
+l5:
+	MOVQ $-1, DI
+	CMPQ SI, $0x00
+	JE   l11
+
+l10:
+	MOVQ       AX, R8
+	MOVQ       ahead_base+72(FP), R9
+	IMUL3Q     $0x00000300, R8, R8
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+	PREFETCHT1 512(R8)
+	PREFETCHT1 576(R8)
+	PREFETCHT1 640(R8)
+	PREFETCHT1 704(R8)
+	MOVQ       AX, R8
+	MOVQ       hits_base+192(FP), R9
+	SHLQ       $0x04, R8
+	ADDQ       R9, R8
+	MOVLQZX    (R8), R8
+	SUBQ       DI, R8
+	ADDQ       R8, DI
+	TESTQ      R8, R8
+	JE         l12
+	MOVQ       atoms+216(FP), R8
+	MOVQ       room_base+24(FP), R9
+	IMUL3Q     $0x00000180, R8, R8
+	ADDQ       R9, R8
+	MOVQ       room_base+24(FP), R9
+	MOVQ       atoms+216(FP), R10
+	CMPQ       R10, $0x00
+	JE         l14
+
+l13:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	MOVQ   DI, R11
+	MOVQ   atoms+216(FP), R12
+	IMULQ  R12, R11
+	MOVQ   vectors_base+144(FP), R13
+	IMUL3Q $0x00000030, R11, R11
+	ADDQ   R13, R11
+	CMPQ   R12, $0x00
+	JE     l16
+
+l15:
+	VBROADCASTSD (R11), Z13
+	VBROADCASTSD 8(R11), Z14
+	VMOVUPD      (R8), Z15
+	VFMADD231PD  Z15, Z13, Z1
+	VFMADD231PD  Z15, Z14, Z3
+	VMOVUPD      576(R8), Z15
+	VFMADD231PD  Z15, Z13, Z2
+	VFMADD231PD  Z15, Z14, Z4
+	VMOVUPD      64(R8), Z15
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z7
+	VMOVUPD      640(R8), Z15
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPD      128(R8), Z15
+	VFMADD231PD  Z15, Z13, Z9
+	VFMADD231PD  Z15, Z14, Z11
+	VMOVUPD      704(R8), Z15
+	VFMADD231PD  Z15, Z13, Z10
+	VFMADD231PD  Z15, Z14, Z12
+	VBROADCASTSD 16(R11), Z13
+	VBROADCASTSD 24(R11), Z14
+	VMOVUPD      192(R8), Z15
+	VFMADD231PD  Z15, Z13, Z1
+	VFMADD231PD  Z15, Z14, Z3
+	VMOVUPD      768(R8), Z15
+	VFMADD231PD  Z15, Z13, Z2
+	VFMADD231PD  Z15, Z14, Z4
+	VMOVUPD      256(R8), Z15
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z7
+	VMOVUPD      832(R8), Z15
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPD      320(R8), Z15
+	VFMADD231PD  Z15, Z13, Z9
+	VFMADD231PD  Z15, Z14, Z11
+	VMOVUPD      896(R8), Z15
+	VFMADD231PD  Z15, Z13, Z10
+	VFMADD231PD  Z15, Z14, Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 40(R11), Z14
+	VMOVUPD      384(R8), Z15
+	VFMADD231PD  Z15, Z13, Z1
+	VFMADD231PD  Z15, Z14, Z3
+	VMOVUPD      960(R8), Z15
+	VFMADD231PD  Z15, Z13, Z2
+	VFMADD231PD  Z15, Z14, Z4
+	VMOVUPD      448(R8), Z15
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z7
+	VMOVUPD      1024(R8), Z15
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPD      512(R8), Z15
+	VFMADD231PD  Z15, Z13, Z9
+	VFMADD231PD  Z15, Z14, Z11
+	VMOVUPD      1088(R8), Z15
+	VFMADD231PD  Z15, Z13, Z10
+	VFMADD231PD  Z15, Z14, Z12
+	ADDQ         $+48, R11
+	ADDQ         $+1152, R8
+	DECQ         R12
+	JNE          l15
+
+l16:
+	VSUBPD  Z4, Z1, Z1
+	VADDPD  Z3, Z2, Z2
+	VMOVUPD Z1, (R9)
+	VMOVUPD Z2, 64(R9)
+	VSUBPD  Z8, Z5, Z5
+	VADDPD  Z7, Z6, Z6
+	VMOVUPD Z5, 128(R9)
+	VMOVUPD Z6, 192(R9)
+	VSUBPD  Z12, Z9, Z9
+	VADDPD  Z11, Z10, Z10
+	VMOVUPD Z9, 256(R9)
+	VMOVUPD Z10, 320(R9)
+	ADDQ    $+384, R9
+	DECQ    R10
+	JNE     l13
+
+l14:
+l12:
+	MOVQ    room_base+24(FP), R8
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	MOVQ    AX, R9
+	MOVQ    hits_base+192(FP), R10
+	SHLQ    $0x04, R9
+	ADDQ    R10, R9
+	MOVLQZX 12(R9), R9
+	MOVQ    atoms+216(FP), R10
+	IMULQ   R10, R9
+	MOVQ    vectors_base+144(FP), R11
+	IMUL3Q  $0x00000030, R9, R9
+	ADDQ    R11, R9
+	CMPQ    R10, $0x00
+	JE      l18
+
+l17:
+	VBROADCASTSD (R9), Z13
+	VBROADCASTSD 8(R9), Z14
+	VMOVUPD      (R8), Z15
+	VFMADD231PD  Z15, Z13, Z1
+	VFMADD231PD  Z15, Z14, Z3
+	VMOVUPD      64(R8), Z15
+	VFMADD231PD  Z15, Z13, Z2
+	VFMADD231PD  Z15, Z14, Z4
+	VBROADCASTSD 16(R9), Z13
+	VBROADCASTSD 24(R9), Z14
+	VMOVUPD      128(R8), Z15
+	VFMADD231PD  Z15, Z13, Z1
+	VFMADD231PD  Z15, Z14, Z3
+	VMOVUPD      192(R8), Z15
+	VFMADD231PD  Z15, Z13, Z2
+	VFMADD231PD  Z15, Z14, Z4
+	VBROADCASTSD 32(R9), Z13
+	VBROADCASTSD 40(R9), Z14
+	VMOVUPD      256(R8), Z15
+	VFMADD231PD  Z15, Z13, Z1
+	VFMADD231PD  Z15, Z14, Z3
+	VMOVUPD      320(R8), Z15
+	VFMADD231PD  Z15, Z13, Z2
+	VFMADD231PD  Z15, Z14, Z4
+	ADDQ         $+48, R9
+	ADDQ         $+384, R8
+	DECQ         R10
+	JNE          l17
+
+l18:
+	VSUBPD      Z4, Z1, Z1
+	VADDPD      Z3, Z2, Z2
+	VMULPD      Z1, Z1, Z1
+	VFMADD231PD Z2, Z2, Z1
+	MOVQ        AX, R8
+	MOVQ        out_base+0(FP), R9
+	SHLQ        $0x06, R8
+	ADDQ        R9, R8
+	VMOVUPD     Z1, (R8)
+	ADDQ        $+1, AX
+	DECQ        SI
+	JNE         l10
+
+l11:
+l3:
+	MOVQ   share+224(FP), SI
+	IMUL3Q $0x00000018, SI, SI
+	ADDQ   SI, CX
+	ADDQ   $+4, DX
+	DECQ   BX
+	JNE    l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func lineGaussians8(deltas []float64, totals []float64, leading *LeadingPairs, trailing []TrailingPair, hits []PairIndex)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·lineGaussians8(SB), NOSPLIT, $0-104
+	MOVQ   deltas_base+0(FP), AX
+	MOVQ   totals_base+24(FP), CX
+	MOVQ   leading+48(FP), DX
+	MOVQ   trailing_base+56(FP), BX
+	MOVQ   hits_base+80(FP), SI
+	VXORPD Z13, Z13, Z13
+	MOVQ   hits_len+88(FP), DI
+	MOVQ   hits_len+88(FP), R8
+	SHRQ   $0x02, R8
+	CMPQ   R8, $0x00
+	JE     l2
+
+l1:
+	MOVLQZX      8(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 32(R9), Z15
+	VBROADCASTSD 40(R9), Z5
+	VMOVUPD      Z5, Z1
+	VSUBPD       64(DX), Z15, Z14
+	VFNMADD231PD 64(DX), Z14, Z1
+	VSUBPD       128(DX), Z15, Z14
+	VFNMADD231PD 128(DX), Z14, Z5
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VBROADCASTSD 24(R9), Z14
+	VSUBPD       128(DX), Z14, Z14
+	VBROADCASTSD number8_2<>+0(SB), Z0
+	VMINPD       Z0, Z1, Z1
+	VMAXPD       Z13, Z14, Z14
+	VMINPD       Z14, Z1, Z1
+	VBROADCASTSD (R9), Z14
+	VSUBPD       (DX), Z14, Z5
+	VSUBPD       Z5, Z13, Z14
+	VMAXPD       Z5, Z14, Z14
+	VBROADCASTSD 8(R9), Z15
+	VCMPPD       $0x11, Z14, Z15, K1
+	VMOVAPD      Z13, K1, Z1
+	VBROADCASTSD 16(R9), Z0
+	VMULPD       Z0, Z5, Z5
+	VMULPD       Z1, Z5, Z5
+	VBROADCASTSD number8_5<>+0(SB), Z0
+	VFMADD213PD  Z0, Z5, Z5
+	MOVLQZX      24(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 32(R9), Z15
+	VBROADCASTSD 40(R9), Z6
+	VMOVUPD      Z6, Z2
+	VSUBPD       64(DX), Z15, Z14
+	VFNMADD231PD 64(DX), Z14, Z2
+	VSUBPD       128(DX), Z15, Z14
+	VFNMADD231PD 128(DX), Z14, Z6
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z2, Z2, Z2
+	VBROADCASTSD 24(R9), Z14
+	VSUBPD       128(DX), Z14, Z14
+	VBROADCASTSD number8_2<>+0(SB), Z0
+	VMINPD       Z0, Z2, Z2
+	VMAXPD       Z13, Z14, Z14
+	VMINPD       Z14, Z2, Z2
+	VBROADCASTSD (R9), Z14
+	VSUBPD       (DX), Z14, Z6
+	VSUBPD       Z6, Z13, Z14
+	VMAXPD       Z6, Z14, Z14
+	VBROADCASTSD 8(R9), Z15
+	VCMPPD       $0x11, Z14, Z15, K1
+	VMOVAPD      Z13, K1, Z2
+	VBROADCASTSD 16(R9), Z0
+	VMULPD       Z0, Z6, Z6
+	VMULPD       Z2, Z6, Z6
+	VBROADCASTSD number8_5<>+0(SB), Z0
+	VFMADD213PD  Z0, Z6, Z6
+	MOVLQZX      40(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 32(R9), Z15
+	VBROADCASTSD 40(R9), Z7
+	VMOVUPD      Z7, Z3
+	VSUBPD       64(DX), Z15, Z14
+	VFNMADD231PD 64(DX), Z14, Z3
+	VSUBPD       128(DX), Z15, Z14
+	VFNMADD231PD 128(DX), Z14, Z7
+	VMULPD       Z7, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VBROADCASTSD 24(R9), Z14
+	VSUBPD       128(DX), Z14, Z14
+	VBROADCASTSD number8_2<>+0(SB), Z0
+	VMINPD       Z0, Z3, Z3
+	VMAXPD       Z13, Z14, Z14
+	VMINPD       Z14, Z3, Z3
+	VBROADCASTSD (R9), Z14
+	VSUBPD       (DX), Z14, Z7
+	VSUBPD       Z7, Z13, Z14
+	VMAXPD       Z7, Z14, Z14
+	VBROADCASTSD 8(R9), Z15
+	VCMPPD       $0x11, Z14, Z15, K1
+	VMOVAPD      Z13, K1, Z3
+	VBROADCASTSD 16(R9), Z0
+	VMULPD       Z0, Z7, Z7
+	VMULPD       Z3, Z7, Z7
+	VBROADCASTSD number8_5<>+0(SB), Z0
+	VFMADD213PD  Z0, Z7, Z7
+	MOVLQZX      56(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 32(R9), Z15
+	VBROADCASTSD 40(R9), Z8
+	VMOVUPD      Z8, Z4
+	VSUBPD       64(DX), Z15, Z14
+	VFNMADD231PD 64(DX), Z14, Z4
+	VSUBPD       128(DX), Z15, Z14
+	VFNMADD231PD 128(DX), Z14, Z8
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z4, Z4, Z4
+	VBROADCASTSD 24(R9), Z14
+	VSUBPD       128(DX), Z14, Z14
+	VBROADCASTSD number8_2<>+0(SB), Z0
+	VMINPD       Z0, Z4, Z4
+	VMAXPD       Z13, Z14, Z14
+	VMINPD       Z14, Z4, Z4
+	VBROADCASTSD (R9), Z14
+	VSUBPD       (DX), Z14, Z8
+	VSUBPD       Z8, Z13, Z14
+	VMAXPD       Z8, Z14, Z14
+	VBROADCASTSD 8(R9), Z15
+	VCMPPD       $0x11, Z14, Z15, K1
+	VMOVAPD      Z13, K1, Z4
+	VBROADCASTSD 16(R9), Z0
+	VMULPD       Z0, Z8, Z8
+	VMULPD       Z4, Z8, Z8
+	VBROADCASTSD number8_5<>+0(SB), Z0
+	VFMADD213PD  Z0, Z8, Z8
+	VBROADCASTSD number8_7<>+0(SB), Z9
+	VBROADCASTSD number8_7<>+0(SB), Z10
+	VBROADCASTSD number8_7<>+0(SB), Z11
+	VBROADCASTSD number8_7<>+0(SB), Z12
+	VBROADCASTSD number8_8<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_9<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_10<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_11<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_12<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_13<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_14<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_15<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_16<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VBROADCASTSD number8_17<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VFMADD213PD  Z14, Z6, Z10
+	VFMADD213PD  Z14, Z7, Z11
+	VFMADD213PD  Z14, Z8, Z12
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z10, Z10, Z10
+	VMULPD       Z11, Z11, Z11
+	VMULPD       Z12, Z12, Z12
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z10, Z10, Z10
+	VMULPD       Z11, Z11, Z11
+	VMULPD       Z12, Z12, Z12
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z10, Z10, Z10
+	VMULPD       Z11, Z11, Z11
+	VMULPD       Z12, Z12, Z12
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z10, Z10, Z10
+	VMULPD       Z11, Z11, Z11
+	VMULPD       Z12, Z12, Z12
+	VBROADCASTSD number8_6<>+0(SB), Z15
+	MOVLQZX      8(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 16(R9), Z0
+	VMULPD       Z0, Z15, Z14
+	VMULPD       Z1, Z14, Z14
+	VMULPD       Z14, Z9, Z9
+	VMOVUPD      Z9, (AX)
+	MOVLQZX      4(SI), R9
+	SHLQ         $0x07, R9
+	ADDQ         CX, R9
+	VADDPD       (R9), Z1, Z14
+	VMOVUPD      Z14, (R9)
+	VADDPD       64(R9), Z9, Z14
+	VMOVUPD      Z14, 64(R9)
+	MOVLQZX      24(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 16(R9), Z0
+	VMULPD       Z0, Z15, Z14
+	VMULPD       Z2, Z14, Z14
+	VMULPD       Z14, Z10, Z10
+	VMOVUPD      Z10, 64(AX)
+	MOVLQZX      20(SI), R9
+	SHLQ         $0x07, R9
+	ADDQ         CX, R9
+	VADDPD       (R9), Z2, Z14
+	VMOVUPD      Z14, (R9)
+	VADDPD       64(R9), Z10, Z14
+	VMOVUPD      Z14, 64(R9)
+	MOVLQZX      40(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 16(R9), Z0
+	VMULPD       Z0, Z15, Z14
+	VMULPD       Z3, Z14, Z14
+	VMULPD       Z14, Z11, Z11
+	VMOVUPD      Z11, 128(AX)
+	MOVLQZX      36(SI), R9
+	SHLQ         $0x07, R9
+	ADDQ         CX, R9
+	VADDPD       (R9), Z3, Z14
+	VMOVUPD      Z14, (R9)
+	VADDPD       64(R9), Z11, Z14
+	VMOVUPD      Z14, 64(R9)
+	MOVLQZX      56(SI), R9
+	IMUL3Q       $0x00000030, R9, R9
+	ADDQ         BX, R9
+	VBROADCASTSD 16(R9), Z0
+	VMULPD       Z0, Z15, Z14
+	VMULPD       Z4, Z14, Z14
+	VMULPD       Z14, Z12, Z12
+	VMOVUPD      Z12, 192(AX)
+	MOVLQZX      52(SI), R9
+	SHLQ         $0x07, R9
+	ADDQ         CX, R9
+	VADDPD       (R9), Z4, Z14
+	VMOVUPD      Z14, (R9)
+	VADDPD       64(R9), Z12, Z14
+	VMOVUPD      Z14, 64(R9)
+	ADDQ         $+256, AX
+	ADDQ         $+64, SI
+	ADDQ         $-4, DI
+	DECQ         R8
+	JNE          l1
+
+l2:
+	CMPQ DI, $0x00
+	JE   l4
+
+l3:
+	MOVLQZX      8(SI), R8
+	IMUL3Q       $0x00000030, R8, R8
+	ADDQ         BX, R8
+	VBROADCASTSD 32(R8), Z15
+	VBROADCASTSD 40(R8), Z5
+	VMOVUPD      Z5, Z1
+	VSUBPD       64(DX), Z15, Z14
+	VFNMADD231PD 64(DX), Z14, Z1
+	VSUBPD       128(DX), Z15, Z14
+	VFNMADD231PD 128(DX), Z14, Z5
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VBROADCASTSD 24(R8), Z14
+	VSUBPD       128(DX), Z14, Z14
+	VBROADCASTSD number8_2<>+0(SB), Z0
+	VMINPD       Z0, Z1, Z1
+	VMAXPD       Z13, Z14, Z14
+	VMINPD       Z14, Z1, Z1
+	VBROADCASTSD (R8), Z14
+	VSUBPD       (DX), Z14, Z5
+	VSUBPD       Z5, Z13, Z14
+	VMAXPD       Z5, Z14, Z14
+	VBROADCASTSD 8(R8), Z15
+	VCMPPD       $0x11, Z14, Z15, K1
+	VMOVAPD      Z13, K1, Z1
+	VBROADCASTSD 16(R8), Z0
+	VMULPD       Z0, Z5, Z5
+	VMULPD       Z1, Z5, Z5
+	VBROADCASTSD number8_5<>+0(SB), Z0
+	VFMADD213PD  Z0, Z5, Z5
+	VBROADCASTSD number8_7<>+0(SB), Z9
+	VBROADCASTSD number8_8<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_9<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_10<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_11<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_12<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_13<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_14<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_15<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_16<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VBROADCASTSD number8_17<>+0(SB), Z14
+	VFMADD213PD  Z14, Z5, Z9
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z9, Z9, Z9
+	VBROADCASTSD number8_6<>+0(SB), Z15
+	MOVLQZX      8(SI), R8
+	IMUL3Q       $0x00000030, R8, R8
+	ADDQ         BX, R8
+	VBROADCASTSD 16(R8), Z0
+	VMULPD       Z0, Z15, Z14
+	VMULPD       Z1, Z14, Z14
+	VMULPD       Z14, Z9, Z9
+	VMOVUPD      Z9, (AX)
+	MOVLQZX      4(SI), R8
+	SHLQ         $0x07, R8
+	ADDQ         CX, R8
+	VADDPD       (R8), Z1, Z14
+	VMOVUPD      Z14, (R8)
+	VADDPD       64(R8), Z9, Z14
+	VMOVUPD      Z14, 64(R8)
+	ADDQ         $+64, AX
+	ADDQ         $+16, SI
+	DECQ         DI
+	JNE          l3
+
+l4:
 	VZEROUPPER
 	RET
 

@@ -96,6 +96,15 @@ func mirrorHeadsNEON(out, moments, in []float64, pairs []Mirror, singles []Turn)
 func turnHeadsNEON(out, in, phase []float64, n int)
 
 //go:noescape
+func sumTilesNEON(out, in []float64, sums []TileSum, terms []TileTerm)
+
+//go:noescape
+func lineAmplitudesNEON(out, room, coefficients, ahead []float64, sums []TileSum, terms []TileTerm, vectors []complex128, counts []int32, hits []PairIndex, atoms, share int)
+
+//go:noescape
+func lineGaussiansNEON(deltas, totals []float64, leading *LeadingPairs, trailing []TrailingPair, hits []PairIndex)
+
+//go:noescape
 func flyNEON(order []uint32, passages []Passage, levels []Levels, fluxes [][6]float64, lines, ordinates []float64, vectors, exitX, exitY, exitZ int)
 
 //go:noescape

@@ -8537,6 +8537,1616 @@ l1:
 l2:
 	RET
 
+TEXT ·sumTilesNEON(SB), NOSPLIT, $0-96
+	MOVD out_base+0(FP), R0
+	MOVD in_base+24(FP), R1
+	MOVD terms_base+72(FP), R2
+	MOVD sums_base+48(FP), R3
+	MOVD sums_len+56(FP), R4
+	CBZ R4, l2
+l1:
+	MOVWU 0(R3), R5
+	MOVD $288, R27
+	MUL R27, R5
+	ADD R1, R5
+	FLDPQ 0(R5), (F2, F3)
+	FLDPQ 32(R5), (F4, F5)
+	FLDPQ 64(R5), (F6, F7)
+	FLDPQ 96(R5), (F8, F9)
+	FLDPQ 128(R5), (F10, F11)
+	FLDPQ 160(R5), (F12, F13)
+	FLDPQ 192(R5), (F14, F15)
+	FLDPQ 224(R5), (F16, F17)
+	FLDPQ 256(R5), (F18, F19)
+	MOVWU 4(R3), R5
+	CBZ R5, l4
+l3:
+	MOVD 0(R2), R6
+	MOVD $288, R27
+	MUL R27, R6
+	ADD R1, R6
+	FMOVD 8(R2), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FLDPQ 0(R6), (F0, F1)
+	WORD $0x4e60ce82 // fmla v2, v20, v0
+	WORD $0x4e61cea3 // fmla v3, v21, v1
+	FLDPQ 32(R6), (F0, F1)
+	WORD $0x4e60ce84 // fmla v4, v20, v0
+	WORD $0x4e61cea5 // fmla v5, v21, v1
+	FLDPQ 64(R6), (F0, F1)
+	WORD $0x4e60ce86 // fmla v6, v20, v0
+	WORD $0x4e61cea7 // fmla v7, v21, v1
+	FLDPQ 96(R6), (F0, F1)
+	WORD $0x4e60ce88 // fmla v8, v20, v0
+	WORD $0x4e61cea9 // fmla v9, v21, v1
+	FLDPQ 128(R6), (F0, F1)
+	WORD $0x4e60ce8a // fmla v10, v20, v0
+	WORD $0x4e61ceab // fmla v11, v21, v1
+	FLDPQ 160(R6), (F0, F1)
+	WORD $0x4e60ce8c // fmla v12, v20, v0
+	WORD $0x4e61cead // fmla v13, v21, v1
+	FLDPQ 192(R6), (F0, F1)
+	WORD $0x4e60ce8e // fmla v14, v20, v0
+	WORD $0x4e61ceaf // fmla v15, v21, v1
+	FLDPQ 224(R6), (F0, F1)
+	WORD $0x4e60ce90 // fmla v16, v20, v0
+	WORD $0x4e61ceb1 // fmla v17, v21, v1
+	FLDPQ 256(R6), (F0, F1)
+	WORD $0x4e60ce92 // fmla v18, v20, v0
+	WORD $0x4e61ceb3 // fmla v19, v21, v1
+	FMOVD 16(R2), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FLDPQ 288(R6), (F0, F1)
+	WORD $0x4e60ce82 // fmla v2, v20, v0
+	WORD $0x4e61cea3 // fmla v3, v21, v1
+	FLDPQ 320(R6), (F0, F1)
+	WORD $0x4e60ce84 // fmla v4, v20, v0
+	WORD $0x4e61cea5 // fmla v5, v21, v1
+	FLDPQ 352(R6), (F0, F1)
+	WORD $0x4e60ce86 // fmla v6, v20, v0
+	WORD $0x4e61cea7 // fmla v7, v21, v1
+	FLDPQ 384(R6), (F0, F1)
+	WORD $0x4e60ce88 // fmla v8, v20, v0
+	WORD $0x4e61cea9 // fmla v9, v21, v1
+	FLDPQ 416(R6), (F0, F1)
+	WORD $0x4e60ce8a // fmla v10, v20, v0
+	WORD $0x4e61ceab // fmla v11, v21, v1
+	FLDPQ 448(R6), (F0, F1)
+	WORD $0x4e60ce8c // fmla v12, v20, v0
+	WORD $0x4e61cead // fmla v13, v21, v1
+	FLDPQ 480(R6), (F0, F1)
+	WORD $0x4e60ce8e // fmla v14, v20, v0
+	WORD $0x4e61ceaf // fmla v15, v21, v1
+	FLDPQ 512(R6), (F0, F1)
+	WORD $0x4e60ce90 // fmla v16, v20, v0
+	WORD $0x4e61ceb1 // fmla v17, v21, v1
+	FLDPQ 544(R6), (F0, F1)
+	WORD $0x4e60ce92 // fmla v18, v20, v0
+	WORD $0x4e61ceb3 // fmla v19, v21, v1
+	ADD $24, R2
+	SUB $1, R5
+	CBNZ R5, l3
+l4:
+	MOVWU 8(R3), R5
+	CBZ R5, l6
+l5:
+	MOVD 0(R2), R6
+	MOVD $288, R27
+	MUL R27, R6
+	ADD R1, R6
+	FMOVD 8(R2), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FLDPQ 0(R6), (F0, F1)
+	WORD $0x4e60ce82 // fmla v2, v20, v0
+	WORD $0x4e61cea3 // fmla v3, v21, v1
+	FLDPQ 96(R6), (F0, F1)
+	WORD $0x4e60ce84 // fmla v4, v20, v0
+	WORD $0x4e61cea5 // fmla v5, v21, v1
+	FLDPQ 192(R6), (F0, F1)
+	WORD $0x4e60ce86 // fmla v6, v20, v0
+	WORD $0x4e61cea7 // fmla v7, v21, v1
+	FLDPQ 32(R6), (F0, F1)
+	WORD $0x4e60ce88 // fmla v8, v20, v0
+	WORD $0x4e61cea9 // fmla v9, v21, v1
+	FLDPQ 128(R6), (F0, F1)
+	WORD $0x4e60ce8a // fmla v10, v20, v0
+	WORD $0x4e61ceab // fmla v11, v21, v1
+	FLDPQ 224(R6), (F0, F1)
+	WORD $0x4e60ce8c // fmla v12, v20, v0
+	WORD $0x4e61cead // fmla v13, v21, v1
+	FLDPQ 64(R6), (F0, F1)
+	WORD $0x4e60ce8e // fmla v14, v20, v0
+	WORD $0x4e61ceaf // fmla v15, v21, v1
+	FLDPQ 160(R6), (F0, F1)
+	WORD $0x4e60ce90 // fmla v16, v20, v0
+	WORD $0x4e61ceb1 // fmla v17, v21, v1
+	FLDPQ 256(R6), (F0, F1)
+	WORD $0x4e60ce92 // fmla v18, v20, v0
+	WORD $0x4e61ceb3 // fmla v19, v21, v1
+	FMOVD 16(R2), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FLDPQ 288(R6), (F0, F1)
+	WORD $0x4e60ce82 // fmla v2, v20, v0
+	WORD $0x4e61cea3 // fmla v3, v21, v1
+	FLDPQ 384(R6), (F0, F1)
+	WORD $0x4e60ce84 // fmla v4, v20, v0
+	WORD $0x4e61cea5 // fmla v5, v21, v1
+	FLDPQ 480(R6), (F0, F1)
+	WORD $0x4e60ce86 // fmla v6, v20, v0
+	WORD $0x4e61cea7 // fmla v7, v21, v1
+	FLDPQ 320(R6), (F0, F1)
+	WORD $0x4e60ce88 // fmla v8, v20, v0
+	WORD $0x4e61cea9 // fmla v9, v21, v1
+	FLDPQ 416(R6), (F0, F1)
+	WORD $0x4e60ce8a // fmla v10, v20, v0
+	WORD $0x4e61ceab // fmla v11, v21, v1
+	FLDPQ 512(R6), (F0, F1)
+	WORD $0x4e60ce8c // fmla v12, v20, v0
+	WORD $0x4e61cead // fmla v13, v21, v1
+	FLDPQ 352(R6), (F0, F1)
+	WORD $0x4e60ce8e // fmla v14, v20, v0
+	WORD $0x4e61ceaf // fmla v15, v21, v1
+	FLDPQ 448(R6), (F0, F1)
+	WORD $0x4e60ce90 // fmla v16, v20, v0
+	WORD $0x4e61ceb1 // fmla v17, v21, v1
+	FLDPQ 544(R6), (F0, F1)
+	WORD $0x4e60ce92 // fmla v18, v20, v0
+	WORD $0x4e61ceb3 // fmla v19, v21, v1
+	ADD $24, R2
+	SUB $1, R5
+	CBNZ R5, l5
+l6:
+	FSTPQ (F2, F3), 0(R0)
+	FSTPQ (F4, F5), 32(R0)
+	FSTPQ (F6, F7), 64(R0)
+	FSTPQ (F8, F9), 96(R0)
+	FSTPQ (F10, F11), 128(R0)
+	FSTPQ (F12, F13), 160(R0)
+	FSTPQ (F14, F15), 192(R0)
+	FSTPQ (F16, F17), 224(R0)
+	FSTPQ (F18, F19), 256(R0)
+	ADD $288, R0
+	ADD $12, R3
+	SUB $1, R4
+	CBNZ R4, l1
+l2:
+	RET
+
+TEXT ·lineAmplitudesNEON(SB), NOSPLIT, $0-232
+	MOVD $0, R0
+	MOVD terms_base+120(FP), R1
+	MOVD counts_base+168(FP), R2
+	MOVD counts_len+176(FP), R3
+	CBZ R3, l2
+l1:
+	MOVWU 0(R2), R4
+	CBZ R4, l3
+	MOVD atoms+216(FP), R5
+	MOVD room_base+24(FP), R6
+	MOVD $192, R27
+	MUL R27, R5
+	ADD R6, R5
+	MOVD coefficients_base+48(FP), R6
+	MOVD R1, R7
+	MOVD sums_base+96(FP), R8
+	MOVD sums_len+104(FP), R9
+	CBZ R9, l5
+l4:
+	MOVWU 0(R8), R10
+	MOVD $288, R27
+	MUL R27, R10
+	ADD R6, R10
+	FLDPQ 0(R10), (F2, F3)
+	FLDPQ 32(R10), (F4, F5)
+	FLDPQ 64(R10), (F6, F7)
+	FLDPQ 96(R10), (F8, F9)
+	FLDPQ 128(R10), (F10, F11)
+	FLDPQ 160(R10), (F12, F13)
+	FLDPQ 192(R10), (F14, F15)
+	FLDPQ 224(R10), (F16, F17)
+	FLDPQ 256(R10), (F18, F19)
+	MOVWU 4(R8), R10
+	CBZ R10, l7
+l6:
+	MOVD 0(R7), R11
+	MOVD $288, R27
+	MUL R27, R11
+	ADD R6, R11
+	FMOVD 8(R7), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x4e60ce82 // fmla v2, v20, v0
+	WORD $0x4e61cea3 // fmla v3, v21, v1
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x4e60ce84 // fmla v4, v20, v0
+	WORD $0x4e61cea5 // fmla v5, v21, v1
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x4e60ce86 // fmla v6, v20, v0
+	WORD $0x4e61cea7 // fmla v7, v21, v1
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x4e60ce88 // fmla v8, v20, v0
+	WORD $0x4e61cea9 // fmla v9, v21, v1
+	FLDPQ 128(R11), (F0, F1)
+	WORD $0x4e60ce8a // fmla v10, v20, v0
+	WORD $0x4e61ceab // fmla v11, v21, v1
+	FLDPQ 160(R11), (F0, F1)
+	WORD $0x4e60ce8c // fmla v12, v20, v0
+	WORD $0x4e61cead // fmla v13, v21, v1
+	FLDPQ 192(R11), (F0, F1)
+	WORD $0x4e60ce8e // fmla v14, v20, v0
+	WORD $0x4e61ceaf // fmla v15, v21, v1
+	FLDPQ 224(R11), (F0, F1)
+	WORD $0x4e60ce90 // fmla v16, v20, v0
+	WORD $0x4e61ceb1 // fmla v17, v21, v1
+	FLDPQ 256(R11), (F0, F1)
+	WORD $0x4e60ce92 // fmla v18, v20, v0
+	WORD $0x4e61ceb3 // fmla v19, v21, v1
+	FMOVD 16(R7), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FLDPQ 288(R11), (F0, F1)
+	WORD $0x4e60ce82 // fmla v2, v20, v0
+	WORD $0x4e61cea3 // fmla v3, v21, v1
+	FLDPQ 320(R11), (F0, F1)
+	WORD $0x4e60ce84 // fmla v4, v20, v0
+	WORD $0x4e61cea5 // fmla v5, v21, v1
+	FLDPQ 352(R11), (F0, F1)
+	WORD $0x4e60ce86 // fmla v6, v20, v0
+	WORD $0x4e61cea7 // fmla v7, v21, v1
+	FLDPQ 384(R11), (F0, F1)
+	WORD $0x4e60ce88 // fmla v8, v20, v0
+	WORD $0x4e61cea9 // fmla v9, v21, v1
+	FLDPQ 416(R11), (F0, F1)
+	WORD $0x4e60ce8a // fmla v10, v20, v0
+	WORD $0x4e61ceab // fmla v11, v21, v1
+	FLDPQ 448(R11), (F0, F1)
+	WORD $0x4e60ce8c // fmla v12, v20, v0
+	WORD $0x4e61cead // fmla v13, v21, v1
+	FLDPQ 480(R11), (F0, F1)
+	WORD $0x4e60ce8e // fmla v14, v20, v0
+	WORD $0x4e61ceaf // fmla v15, v21, v1
+	FLDPQ 512(R11), (F0, F1)
+	WORD $0x4e60ce90 // fmla v16, v20, v0
+	WORD $0x4e61ceb1 // fmla v17, v21, v1
+	FLDPQ 544(R11), (F0, F1)
+	WORD $0x4e60ce92 // fmla v18, v20, v0
+	WORD $0x4e61ceb3 // fmla v19, v21, v1
+	ADD $24, R7
+	SUB $1, R10
+	CBNZ R10, l6
+l7:
+	MOVWU 8(R8), R10
+	CBZ R10, l9
+l8:
+	MOVD 0(R7), R11
+	MOVD $288, R27
+	MUL R27, R11
+	ADD R6, R11
+	FMOVD 8(R7), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FLDPQ 0(R11), (F0, F1)
+	WORD $0x4e60ce82 // fmla v2, v20, v0
+	WORD $0x4e61cea3 // fmla v3, v21, v1
+	FLDPQ 96(R11), (F0, F1)
+	WORD $0x4e60ce84 // fmla v4, v20, v0
+	WORD $0x4e61cea5 // fmla v5, v21, v1
+	FLDPQ 192(R11), (F0, F1)
+	WORD $0x4e60ce86 // fmla v6, v20, v0
+	WORD $0x4e61cea7 // fmla v7, v21, v1
+	FLDPQ 32(R11), (F0, F1)
+	WORD $0x4e60ce88 // fmla v8, v20, v0
+	WORD $0x4e61cea9 // fmla v9, v21, v1
+	FLDPQ 128(R11), (F0, F1)
+	WORD $0x4e60ce8a // fmla v10, v20, v0
+	WORD $0x4e61ceab // fmla v11, v21, v1
+	FLDPQ 224(R11), (F0, F1)
+	WORD $0x4e60ce8c // fmla v12, v20, v0
+	WORD $0x4e61cead // fmla v13, v21, v1
+	FLDPQ 64(R11), (F0, F1)
+	WORD $0x4e60ce8e // fmla v14, v20, v0
+	WORD $0x4e61ceaf // fmla v15, v21, v1
+	FLDPQ 160(R11), (F0, F1)
+	WORD $0x4e60ce90 // fmla v16, v20, v0
+	WORD $0x4e61ceb1 // fmla v17, v21, v1
+	FLDPQ 256(R11), (F0, F1)
+	WORD $0x4e60ce92 // fmla v18, v20, v0
+	WORD $0x4e61ceb3 // fmla v19, v21, v1
+	FMOVD 16(R7), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FLDPQ 288(R11), (F0, F1)
+	WORD $0x4e60ce82 // fmla v2, v20, v0
+	WORD $0x4e61cea3 // fmla v3, v21, v1
+	FLDPQ 384(R11), (F0, F1)
+	WORD $0x4e60ce84 // fmla v4, v20, v0
+	WORD $0x4e61cea5 // fmla v5, v21, v1
+	FLDPQ 480(R11), (F0, F1)
+	WORD $0x4e60ce86 // fmla v6, v20, v0
+	WORD $0x4e61cea7 // fmla v7, v21, v1
+	FLDPQ 320(R11), (F0, F1)
+	WORD $0x4e60ce88 // fmla v8, v20, v0
+	WORD $0x4e61cea9 // fmla v9, v21, v1
+	FLDPQ 416(R11), (F0, F1)
+	WORD $0x4e60ce8a // fmla v10, v20, v0
+	WORD $0x4e61ceab // fmla v11, v21, v1
+	FLDPQ 512(R11), (F0, F1)
+	WORD $0x4e60ce8c // fmla v12, v20, v0
+	WORD $0x4e61cead // fmla v13, v21, v1
+	FLDPQ 352(R11), (F0, F1)
+	WORD $0x4e60ce8e // fmla v14, v20, v0
+	WORD $0x4e61ceaf // fmla v15, v21, v1
+	FLDPQ 448(R11), (F0, F1)
+	WORD $0x4e60ce90 // fmla v16, v20, v0
+	WORD $0x4e61ceb1 // fmla v17, v21, v1
+	FLDPQ 544(R11), (F0, F1)
+	WORD $0x4e60ce92 // fmla v18, v20, v0
+	WORD $0x4e61ceb3 // fmla v19, v21, v1
+	ADD $24, R7
+	SUB $1, R10
+	CBNZ R10, l8
+l9:
+	FSTPQ (F2, F3), 0(R5)
+	FSTPQ (F4, F5), 32(R5)
+	FSTPQ (F6, F7), 64(R5)
+	FSTPQ (F8, F9), 96(R5)
+	FSTPQ (F10, F11), 128(R5)
+	FSTPQ (F12, F13), 160(R5)
+	FSTPQ (F14, F15), 192(R5)
+	FSTPQ (F16, F17), 224(R5)
+	FSTPQ (F18, F19), 256(R5)
+	ADD $288, R5
+	ADD $12, R8
+	SUB $1, R9
+	CBNZ R9, l4
+l5:
+	MOVD $-1, R5
+	CBZ R4, l11
+l10:
+	MOVD R0, R6
+	MOVD ahead_base+72(FP), R7
+	MOVD $384, R27
+	MUL R27, R6
+	ADD R7, R6
+	PRFM 0(R6), PLDL2KEEP
+	PRFM 64(R6), PLDL2KEEP
+	PRFM 128(R6), PLDL2KEEP
+	PRFM 192(R6), PLDL2KEEP
+	PRFM 256(R6), PLDL2KEEP
+	PRFM 320(R6), PLDL2KEEP
+	MOVD R0, R6
+	MOVD hits_base+192(FP), R7
+	MOVD $16, R27
+	MUL R27, R6
+	ADD R7, R6
+	MOVWU 0(R6), R7
+	MOVD R7, R6
+	SUB R5, R6
+	ADD R6, R5
+	CBZ R6, l12
+	MOVD atoms+216(FP), R7
+	MOVD room_base+24(FP), R8
+	MOVD $192, R27
+	MUL R27, R7
+	ADD R8, R7
+	MOVD room_base+24(FP), R8
+	MOVD atoms+216(FP), R9
+	CBZ R9, l14
+l13:
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	VEOR V24.B16, V24.B16, V24.B16
+	VEOR V25.B16, V25.B16, V25.B16
+	MOVD R5, R10
+	MOVD atoms+216(FP), R11
+	MUL R11, R10
+	MOVD vectors_base+144(FP), R12
+	MOVD $48, R27
+	MUL R27, R10
+	ADD R12, R10
+	CBZ R11, l16
+l15:
+	FMOVD 0(R10), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FMOVD 8(R10), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 0(R7), (F30, F31)
+	WORD $0x4e7ecf42 // fmla v2, v26, v30
+	WORD $0x4e7fcf63 // fmla v3, v27, v31
+	WORD $0x4e7ecf86 // fmla v6, v28, v30
+	WORD $0x4e7fcfa7 // fmla v7, v29, v31
+	FLDPQ 288(R7), (F30, F31)
+	WORD $0x4e7ecf44 // fmla v4, v26, v30
+	WORD $0x4e7fcf65 // fmla v5, v27, v31
+	WORD $0x4e7ecf88 // fmla v8, v28, v30
+	WORD $0x4e7fcfa9 // fmla v9, v29, v31
+	FLDPQ 32(R7), (F30, F31)
+	WORD $0x4e7ecf4a // fmla v10, v26, v30
+	WORD $0x4e7fcf6b // fmla v11, v27, v31
+	WORD $0x4e7ecf8e // fmla v14, v28, v30
+	WORD $0x4e7fcfaf // fmla v15, v29, v31
+	FLDPQ 320(R7), (F30, F31)
+	WORD $0x4e7ecf4c // fmla v12, v26, v30
+	WORD $0x4e7fcf6d // fmla v13, v27, v31
+	WORD $0x4e7ecf90 // fmla v16, v28, v30
+	WORD $0x4e7fcfb1 // fmla v17, v29, v31
+	FLDPQ 64(R7), (F30, F31)
+	WORD $0x4e7ecf52 // fmla v18, v26, v30
+	WORD $0x4e7fcf73 // fmla v19, v27, v31
+	WORD $0x4e7ecf96 // fmla v22, v28, v30
+	WORD $0x4e7fcfb7 // fmla v23, v29, v31
+	FLDPQ 352(R7), (F30, F31)
+	WORD $0x4e7ecf54 // fmla v20, v26, v30
+	WORD $0x4e7fcf75 // fmla v21, v27, v31
+	WORD $0x4e7ecf98 // fmla v24, v28, v30
+	WORD $0x4e7fcfb9 // fmla v25, v29, v31
+	FMOVD 16(R10), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FMOVD 24(R10), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 96(R7), (F30, F31)
+	WORD $0x4e7ecf42 // fmla v2, v26, v30
+	WORD $0x4e7fcf63 // fmla v3, v27, v31
+	WORD $0x4e7ecf86 // fmla v6, v28, v30
+	WORD $0x4e7fcfa7 // fmla v7, v29, v31
+	FLDPQ 384(R7), (F30, F31)
+	WORD $0x4e7ecf44 // fmla v4, v26, v30
+	WORD $0x4e7fcf65 // fmla v5, v27, v31
+	WORD $0x4e7ecf88 // fmla v8, v28, v30
+	WORD $0x4e7fcfa9 // fmla v9, v29, v31
+	FLDPQ 128(R7), (F30, F31)
+	WORD $0x4e7ecf4a // fmla v10, v26, v30
+	WORD $0x4e7fcf6b // fmla v11, v27, v31
+	WORD $0x4e7ecf8e // fmla v14, v28, v30
+	WORD $0x4e7fcfaf // fmla v15, v29, v31
+	FLDPQ 416(R7), (F30, F31)
+	WORD $0x4e7ecf4c // fmla v12, v26, v30
+	WORD $0x4e7fcf6d // fmla v13, v27, v31
+	WORD $0x4e7ecf90 // fmla v16, v28, v30
+	WORD $0x4e7fcfb1 // fmla v17, v29, v31
+	FLDPQ 160(R7), (F30, F31)
+	WORD $0x4e7ecf52 // fmla v18, v26, v30
+	WORD $0x4e7fcf73 // fmla v19, v27, v31
+	WORD $0x4e7ecf96 // fmla v22, v28, v30
+	WORD $0x4e7fcfb7 // fmla v23, v29, v31
+	FLDPQ 448(R7), (F30, F31)
+	WORD $0x4e7ecf54 // fmla v20, v26, v30
+	WORD $0x4e7fcf75 // fmla v21, v27, v31
+	WORD $0x4e7ecf98 // fmla v24, v28, v30
+	WORD $0x4e7fcfb9 // fmla v25, v29, v31
+	FMOVD 32(R10), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FMOVD 40(R10), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 192(R7), (F30, F31)
+	WORD $0x4e7ecf42 // fmla v2, v26, v30
+	WORD $0x4e7fcf63 // fmla v3, v27, v31
+	WORD $0x4e7ecf86 // fmla v6, v28, v30
+	WORD $0x4e7fcfa7 // fmla v7, v29, v31
+	FLDPQ 480(R7), (F30, F31)
+	WORD $0x4e7ecf44 // fmla v4, v26, v30
+	WORD $0x4e7fcf65 // fmla v5, v27, v31
+	WORD $0x4e7ecf88 // fmla v8, v28, v30
+	WORD $0x4e7fcfa9 // fmla v9, v29, v31
+	FLDPQ 224(R7), (F30, F31)
+	WORD $0x4e7ecf4a // fmla v10, v26, v30
+	WORD $0x4e7fcf6b // fmla v11, v27, v31
+	WORD $0x4e7ecf8e // fmla v14, v28, v30
+	WORD $0x4e7fcfaf // fmla v15, v29, v31
+	FLDPQ 512(R7), (F30, F31)
+	WORD $0x4e7ecf4c // fmla v12, v26, v30
+	WORD $0x4e7fcf6d // fmla v13, v27, v31
+	WORD $0x4e7ecf90 // fmla v16, v28, v30
+	WORD $0x4e7fcfb1 // fmla v17, v29, v31
+	FLDPQ 256(R7), (F30, F31)
+	WORD $0x4e7ecf52 // fmla v18, v26, v30
+	WORD $0x4e7fcf73 // fmla v19, v27, v31
+	WORD $0x4e7ecf96 // fmla v22, v28, v30
+	WORD $0x4e7fcfb7 // fmla v23, v29, v31
+	FLDPQ 544(R7), (F30, F31)
+	WORD $0x4e7ecf54 // fmla v20, v26, v30
+	WORD $0x4e7fcf75 // fmla v21, v27, v31
+	WORD $0x4e7ecf98 // fmla v24, v28, v30
+	WORD $0x4e7fcfb9 // fmla v25, v29, v31
+	ADD $48, R10
+	ADD $576, R7
+	SUB $1, R11
+	CBNZ R11, l15
+l16:
+	WORD $0x4ee8d442 // fsub v2, v2, v8
+	WORD $0x4ee9d463 // fsub v3, v3, v9
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	WORD $0x4e67d4a5 // fadd v5, v5, v7
+	FSTPQ (F2, F3), 0(R8)
+	FSTPQ (F4, F5), 32(R8)
+	WORD $0x4ef0d54a // fsub v10, v10, v16
+	WORD $0x4ef1d56b // fsub v11, v11, v17
+	WORD $0x4e6ed58c // fadd v12, v12, v14
+	WORD $0x4e6fd5ad // fadd v13, v13, v15
+	FSTPQ (F10, F11), 64(R8)
+	FSTPQ (F12, F13), 96(R8)
+	WORD $0x4ef8d652 // fsub v18, v18, v24
+	WORD $0x4ef9d673 // fsub v19, v19, v25
+	WORD $0x4e76d694 // fadd v20, v20, v22
+	WORD $0x4e77d6b5 // fadd v21, v21, v23
+	FSTPQ (F18, F19), 128(R8)
+	FSTPQ (F20, F21), 160(R8)
+	ADD $192, R8
+	SUB $1, R9
+	CBNZ R9, l13
+l14:
+l12:
+	MOVD room_base+24(FP), R6
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	MOVD R0, R7
+	MOVD hits_base+192(FP), R8
+	MOVD $16, R27
+	MUL R27, R7
+	ADD R8, R7
+	MOVWU 12(R7), R8
+	MOVD R8, R7
+	MOVD atoms+216(FP), R8
+	MUL R8, R7
+	MOVD vectors_base+144(FP), R9
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R9, R7
+	CBZ R8, l18
+l17:
+	FMOVD 0(R7), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FMOVD 8(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 0(R6), (F30, F31)
+	WORD $0x4e7ecf42 // fmla v2, v26, v30
+	WORD $0x4e7fcf63 // fmla v3, v27, v31
+	WORD $0x4e7ecf86 // fmla v6, v28, v30
+	WORD $0x4e7fcfa7 // fmla v7, v29, v31
+	FLDPQ 32(R6), (F30, F31)
+	WORD $0x4e7ecf44 // fmla v4, v26, v30
+	WORD $0x4e7fcf65 // fmla v5, v27, v31
+	WORD $0x4e7ecf88 // fmla v8, v28, v30
+	WORD $0x4e7fcfa9 // fmla v9, v29, v31
+	FMOVD 16(R7), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FMOVD 24(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 64(R6), (F30, F31)
+	WORD $0x4e7ecf42 // fmla v2, v26, v30
+	WORD $0x4e7fcf63 // fmla v3, v27, v31
+	WORD $0x4e7ecf86 // fmla v6, v28, v30
+	WORD $0x4e7fcfa7 // fmla v7, v29, v31
+	FLDPQ 96(R6), (F30, F31)
+	WORD $0x4e7ecf44 // fmla v4, v26, v30
+	WORD $0x4e7fcf65 // fmla v5, v27, v31
+	WORD $0x4e7ecf88 // fmla v8, v28, v30
+	WORD $0x4e7fcfa9 // fmla v9, v29, v31
+	FMOVD 32(R7), F26
+	VDUP V26.D[0], V26.D2
+	VMOV V26.B16, V27.B16
+	FMOVD 40(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 128(R6), (F30, F31)
+	WORD $0x4e7ecf42 // fmla v2, v26, v30
+	WORD $0x4e7fcf63 // fmla v3, v27, v31
+	WORD $0x4e7ecf86 // fmla v6, v28, v30
+	WORD $0x4e7fcfa7 // fmla v7, v29, v31
+	FLDPQ 160(R6), (F30, F31)
+	WORD $0x4e7ecf44 // fmla v4, v26, v30
+	WORD $0x4e7fcf65 // fmla v5, v27, v31
+	WORD $0x4e7ecf88 // fmla v8, v28, v30
+	WORD $0x4e7fcfa9 // fmla v9, v29, v31
+	ADD $48, R7
+	ADD $192, R6
+	SUB $1, R8
+	CBNZ R8, l17
+l18:
+	WORD $0x4ee8d442 // fsub v2, v2, v8
+	WORD $0x4ee9d463 // fsub v3, v3, v9
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	WORD $0x4e67d4a5 // fadd v5, v5, v7
+	WORD $0x6e62dc42 // fmul v2, v2, v2
+	WORD $0x6e63dc63 // fmul v3, v3, v3
+	WORD $0x4e64cc82 // fmla v2, v4, v4
+	WORD $0x4e65cca3 // fmla v3, v5, v5
+	MOVD R0, R9
+	MOVD out_base+0(FP), R10
+	MOVD $32, R27
+	MUL R27, R9
+	ADD R10, R9
+	FSTPQ (F2, F3), 0(R9)
+	ADD $1, R0
+	SUB $1, R4
+	CBNZ R4, l10
+l11:
+l3:
+	MOVD share+224(FP), R5
+	MOVD $24, R27
+	MUL R27, R5
+	ADD R5, R1
+	ADD $4, R2
+	SUB $1, R3
+	CBNZ R3, l1
+l2:
+	RET
+
+TEXT ·lineGaussiansNEON(SB), NOSPLIT, $0-104
+	MOVD deltas_base+0(FP), R0
+	MOVD totals_base+24(FP), R1
+	MOVD leading+48(FP), R2
+	MOVD trailing_base+56(FP), R3
+	MOVD hits_base+80(FP), R4
+	VEOR V26.B16, V26.B16, V26.B16
+	VEOR V27.B16, V27.B16, V27.B16
+	MOVD hits_len+88(FP), R5
+	MOVD hits_len+88(FP), R6
+	LSR $2, R6
+	CBZ R6, l2
+l1:
+	MOVWU 8(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 32(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	FMOVD 40(R7), F10
+	VDUP V10.D[0], V10.D2
+	VMOV V10.B16, V11.B16
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0cf82 // fmls v2, v28, v0
+	WORD $0x4ee1cfa3 // fmls v3, v29, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0cf8a // fmls v10, v28, v0
+	WORD $0x4ee1cfab // fmls v11, v29, v1
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e62dc42 // fmul v2, v2, v2
+	WORD $0x6e63dc63 // fmul v3, v3, v3
+	FMOVD 24(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d79c // fsub v28, v28, v0
+	WORD $0x4ee1d7bd // fsub v29, v29, v1
+	FMOVD $(1.0000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f442 // fmin v2, v2, v0
+	WORD $0x4ee0f463 // fmin v3, v3, v0
+	WORD $0x4e7af79c // fmax v28, v28, v26
+	WORD $0x4e7bf7bd // fmax v29, v29, v27
+	WORD $0x4efcf442 // fmin v2, v2, v28
+	WORD $0x4efdf463 // fmin v3, v3, v29
+	FMOVD 0(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x4ee0d78a // fsub v10, v28, v0
+	WORD $0x4ee1d7ab // fsub v11, v29, v1
+	WORD $0x4eead75c // fsub v28, v26, v10
+	WORD $0x4eebd77d // fsub v29, v27, v11
+	WORD $0x4e6af79c // fmax v28, v28, v10
+	WORD $0x4e6bf7bd // fmax v29, v29, v11
+	FMOVD 8(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	WORD $0x6efee79e // fcmgt v30, v28, v30
+	WORD $0x6effe7bf // fcmgt v31, v29, v31
+	VBIT V30.B16, V26.B16, V2.B16
+	VBIT V31.B16, V27.B16, V3.B16
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dd4a // fmul v10, v10, v0
+	WORD $0x6e60dd6b // fmul v11, v11, v0
+	WORD $0x6e62dd4a // fmul v10, v10, v2
+	WORD $0x6e63dd6b // fmul v11, v11, v3
+	FMOVD $(-3.1250000000000000), F0
+	VDUP V0.D[0], V0.D2
+	VMOV V0.B16, V1.B16
+	WORD $0x4e6acd40 // fmla v0, v10, v10
+	WORD $0x4e6bcd61 // fmla v1, v11, v11
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	MOVWU 24(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 32(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	FMOVD 40(R7), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0cf84 // fmls v4, v28, v0
+	WORD $0x4ee1cfa5 // fmls v5, v29, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0cf8c // fmls v12, v28, v0
+	WORD $0x4ee1cfad // fmls v13, v29, v1
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e64dc84 // fmul v4, v4, v4
+	WORD $0x6e65dca5 // fmul v5, v5, v5
+	FMOVD 24(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d79c // fsub v28, v28, v0
+	WORD $0x4ee1d7bd // fsub v29, v29, v1
+	FMOVD $(1.0000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f484 // fmin v4, v4, v0
+	WORD $0x4ee0f4a5 // fmin v5, v5, v0
+	WORD $0x4e7af79c // fmax v28, v28, v26
+	WORD $0x4e7bf7bd // fmax v29, v29, v27
+	WORD $0x4efcf484 // fmin v4, v4, v28
+	WORD $0x4efdf4a5 // fmin v5, v5, v29
+	FMOVD 0(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x4ee0d78c // fsub v12, v28, v0
+	WORD $0x4ee1d7ad // fsub v13, v29, v1
+	WORD $0x4eecd75c // fsub v28, v26, v12
+	WORD $0x4eedd77d // fsub v29, v27, v13
+	WORD $0x4e6cf79c // fmax v28, v28, v12
+	WORD $0x4e6df7bd // fmax v29, v29, v13
+	FMOVD 8(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	WORD $0x6efee79e // fcmgt v30, v28, v30
+	WORD $0x6effe7bf // fcmgt v31, v29, v31
+	VBIT V30.B16, V26.B16, V4.B16
+	VBIT V31.B16, V27.B16, V5.B16
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dd8c // fmul v12, v12, v0
+	WORD $0x6e60ddad // fmul v13, v13, v0
+	WORD $0x6e64dd8c // fmul v12, v12, v4
+	WORD $0x6e65ddad // fmul v13, v13, v5
+	FMOVD $(-3.1250000000000000), F0
+	VDUP V0.D[0], V0.D2
+	VMOV V0.B16, V1.B16
+	WORD $0x4e6ccd80 // fmla v0, v12, v12
+	WORD $0x4e6dcda1 // fmla v1, v13, v13
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	MOVWU 40(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 32(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	FMOVD 40(R7), F14
+	VDUP V14.D[0], V14.D2
+	VMOV V14.B16, V15.B16
+	VMOV V14.B16, V6.B16
+	VMOV V15.B16, V7.B16
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0cf86 // fmls v6, v28, v0
+	WORD $0x4ee1cfa7 // fmls v7, v29, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0cf8e // fmls v14, v28, v0
+	WORD $0x4ee1cfaf // fmls v15, v29, v1
+	WORD $0x6e6edcc6 // fmul v6, v6, v14
+	WORD $0x6e6fdce7 // fmul v7, v7, v15
+	WORD $0x6e66dcc6 // fmul v6, v6, v6
+	WORD $0x6e67dce7 // fmul v7, v7, v7
+	FMOVD 24(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d79c // fsub v28, v28, v0
+	WORD $0x4ee1d7bd // fsub v29, v29, v1
+	FMOVD $(1.0000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f4c6 // fmin v6, v6, v0
+	WORD $0x4ee0f4e7 // fmin v7, v7, v0
+	WORD $0x4e7af79c // fmax v28, v28, v26
+	WORD $0x4e7bf7bd // fmax v29, v29, v27
+	WORD $0x4efcf4c6 // fmin v6, v6, v28
+	WORD $0x4efdf4e7 // fmin v7, v7, v29
+	FMOVD 0(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x4ee0d78e // fsub v14, v28, v0
+	WORD $0x4ee1d7af // fsub v15, v29, v1
+	WORD $0x4eeed75c // fsub v28, v26, v14
+	WORD $0x4eefd77d // fsub v29, v27, v15
+	WORD $0x4e6ef79c // fmax v28, v28, v14
+	WORD $0x4e6ff7bd // fmax v29, v29, v15
+	FMOVD 8(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	WORD $0x6efee79e // fcmgt v30, v28, v30
+	WORD $0x6effe7bf // fcmgt v31, v29, v31
+	VBIT V30.B16, V26.B16, V6.B16
+	VBIT V31.B16, V27.B16, V7.B16
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60ddce // fmul v14, v14, v0
+	WORD $0x6e60ddef // fmul v15, v15, v0
+	WORD $0x6e66ddce // fmul v14, v14, v6
+	WORD $0x6e67ddef // fmul v15, v15, v7
+	FMOVD $(-3.1250000000000000), F0
+	VDUP V0.D[0], V0.D2
+	VMOV V0.B16, V1.B16
+	WORD $0x4e6ecdc0 // fmla v0, v14, v14
+	WORD $0x4e6fcde1 // fmla v1, v15, v15
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	MOVWU 56(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 32(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	FMOVD 40(R7), F16
+	VDUP V16.D[0], V16.D2
+	VMOV V16.B16, V17.B16
+	VMOV V16.B16, V8.B16
+	VMOV V17.B16, V9.B16
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0cf88 // fmls v8, v28, v0
+	WORD $0x4ee1cfa9 // fmls v9, v29, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0cf90 // fmls v16, v28, v0
+	WORD $0x4ee1cfb1 // fmls v17, v29, v1
+	WORD $0x6e70dd08 // fmul v8, v8, v16
+	WORD $0x6e71dd29 // fmul v9, v9, v17
+	WORD $0x6e68dd08 // fmul v8, v8, v8
+	WORD $0x6e69dd29 // fmul v9, v9, v9
+	FMOVD 24(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d79c // fsub v28, v28, v0
+	WORD $0x4ee1d7bd // fsub v29, v29, v1
+	FMOVD $(1.0000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f508 // fmin v8, v8, v0
+	WORD $0x4ee0f529 // fmin v9, v9, v0
+	WORD $0x4e7af79c // fmax v28, v28, v26
+	WORD $0x4e7bf7bd // fmax v29, v29, v27
+	WORD $0x4efcf508 // fmin v8, v8, v28
+	WORD $0x4efdf529 // fmin v9, v9, v29
+	FMOVD 0(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x4ee0d790 // fsub v16, v28, v0
+	WORD $0x4ee1d7b1 // fsub v17, v29, v1
+	WORD $0x4ef0d75c // fsub v28, v26, v16
+	WORD $0x4ef1d77d // fsub v29, v27, v17
+	WORD $0x4e70f79c // fmax v28, v28, v16
+	WORD $0x4e71f7bd // fmax v29, v29, v17
+	FMOVD 8(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	WORD $0x6efee79e // fcmgt v30, v28, v30
+	WORD $0x6effe7bf // fcmgt v31, v29, v31
+	VBIT V30.B16, V26.B16, V8.B16
+	VBIT V31.B16, V27.B16, V9.B16
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60de10 // fmul v16, v16, v0
+	WORD $0x6e60de31 // fmul v17, v17, v0
+	WORD $0x6e68de10 // fmul v16, v16, v8
+	WORD $0x6e69de31 // fmul v17, v17, v9
+	FMOVD $(-3.1250000000000000), F0
+	VDUP V0.D[0], V0.D2
+	VMOV V0.B16, V1.B16
+	WORD $0x4e70ce00 // fmla v0, v16, v16
+	WORD $0x4e71ce21 // fmla v1, v17, v17
+	VMOV V0.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	FMOVD $(2.0616455434272370e-19), F18
+	VDUP V18.D[0], V18.D2
+	VMOV V18.B16, V19.B16
+	FMOVD $(2.0616455434272370e-19), F20
+	VDUP V20.D[0], V20.D2
+	VMOV V20.B16, V21.B16
+	FMOVD $(2.0616455434272370e-19), F22
+	VDUP V22.D[0], V22.D2
+	VMOV V22.B16, V23.B16
+	FMOVD $(2.0616455434272370e-19), F24
+	VDUP V24.D[0], V24.D2
+	VMOV V24.B16, V25.B16
+	FMOVD $(-3.2986328694835791e-17), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(4.7500313320563539e-15), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(-6.0800401050321329e-13), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(6.8096449176359884e-11), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(-6.5372591209305489e-09), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(5.2298072967444394e-07), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(-3.3470766699164412e-05), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(0.0016065968015598919), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(-0.051411097649916540), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	FMOVD $(0.82257756239866464), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6cce80 // fmla v0, v20, v12
+	WORD $0x4e6dcea1 // fmla v1, v21, v13
+	VMOV V0.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ecec0 // fmla v0, v22, v14
+	WORD $0x4e6fcee1 // fmla v1, v23, v15
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e70cf00 // fmla v0, v24, v16
+	WORD $0x4e71cf21 // fmla v1, v25, v17
+	VMOV V0.B16, V24.B16
+	VMOV V1.B16, V25.B16
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x6e74de94 // fmul v20, v20, v20
+	WORD $0x6e75deb5 // fmul v21, v21, v21
+	WORD $0x6e76ded6 // fmul v22, v22, v22
+	WORD $0x6e77def7 // fmul v23, v23, v23
+	WORD $0x6e78df18 // fmul v24, v24, v24
+	WORD $0x6e79df39 // fmul v25, v25, v25
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x6e74de94 // fmul v20, v20, v20
+	WORD $0x6e75deb5 // fmul v21, v21, v21
+	WORD $0x6e76ded6 // fmul v22, v22, v22
+	WORD $0x6e77def7 // fmul v23, v23, v23
+	WORD $0x6e78df18 // fmul v24, v24, v24
+	WORD $0x6e79df39 // fmul v25, v25, v25
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x6e74de94 // fmul v20, v20, v20
+	WORD $0x6e75deb5 // fmul v21, v21, v21
+	WORD $0x6e76ded6 // fmul v22, v22, v22
+	WORD $0x6e77def7 // fmul v23, v23, v23
+	WORD $0x6e78df18 // fmul v24, v24, v24
+	WORD $0x6e79df39 // fmul v25, v25, v25
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x6e74de94 // fmul v20, v20, v20
+	WORD $0x6e75deb5 // fmul v21, v21, v21
+	WORD $0x6e76ded6 // fmul v22, v22, v22
+	WORD $0x6e77def7 // fmul v23, v23, v23
+	WORD $0x6e78df18 // fmul v24, v24, v24
+	WORD $0x6e79df39 // fmul v25, v25, v25
+	FMOVD $(0.56418958354775628), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	MOVWU 8(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dfdc // fmul v28, v30, v0
+	WORD $0x6e60dffd // fmul v29, v31, v0
+	WORD $0x6e62df9c // fmul v28, v28, v2
+	WORD $0x6e63dfbd // fmul v29, v29, v3
+	WORD $0x6e7cde52 // fmul v18, v18, v28
+	WORD $0x6e7dde73 // fmul v19, v19, v29
+	FSTPQ (F18, F19), 0(R0)
+	MOVWU 4(R4), R8
+	MOVD $64, R27
+	MUL R27, R8
+	ADD R1, R8
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4e60d45c // fadd v28, v2, v0
+	WORD $0x4e61d47d // fadd v29, v3, v1
+	FSTPQ (F28, F29), 0(R8)
+	FLDPQ 32(R8), (F0, F1)
+	WORD $0x4e60d65c // fadd v28, v18, v0
+	WORD $0x4e61d67d // fadd v29, v19, v1
+	FSTPQ (F28, F29), 32(R8)
+	MOVWU 24(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dfdc // fmul v28, v30, v0
+	WORD $0x6e60dffd // fmul v29, v31, v0
+	WORD $0x6e64df9c // fmul v28, v28, v4
+	WORD $0x6e65dfbd // fmul v29, v29, v5
+	WORD $0x6e7cde94 // fmul v20, v20, v28
+	WORD $0x6e7ddeb5 // fmul v21, v21, v29
+	FSTPQ (F20, F21), 32(R0)
+	MOVWU 20(R4), R8
+	MOVD $64, R27
+	MUL R27, R8
+	ADD R1, R8
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4e60d49c // fadd v28, v4, v0
+	WORD $0x4e61d4bd // fadd v29, v5, v1
+	FSTPQ (F28, F29), 0(R8)
+	FLDPQ 32(R8), (F0, F1)
+	WORD $0x4e60d69c // fadd v28, v20, v0
+	WORD $0x4e61d6bd // fadd v29, v21, v1
+	FSTPQ (F28, F29), 32(R8)
+	MOVWU 40(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dfdc // fmul v28, v30, v0
+	WORD $0x6e60dffd // fmul v29, v31, v0
+	WORD $0x6e66df9c // fmul v28, v28, v6
+	WORD $0x6e67dfbd // fmul v29, v29, v7
+	WORD $0x6e7cded6 // fmul v22, v22, v28
+	WORD $0x6e7ddef7 // fmul v23, v23, v29
+	FSTPQ (F22, F23), 64(R0)
+	MOVWU 36(R4), R8
+	MOVD $64, R27
+	MUL R27, R8
+	ADD R1, R8
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4e60d4dc // fadd v28, v6, v0
+	WORD $0x4e61d4fd // fadd v29, v7, v1
+	FSTPQ (F28, F29), 0(R8)
+	FLDPQ 32(R8), (F0, F1)
+	WORD $0x4e60d6dc // fadd v28, v22, v0
+	WORD $0x4e61d6fd // fadd v29, v23, v1
+	FSTPQ (F28, F29), 32(R8)
+	MOVWU 56(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dfdc // fmul v28, v30, v0
+	WORD $0x6e60dffd // fmul v29, v31, v0
+	WORD $0x6e68df9c // fmul v28, v28, v8
+	WORD $0x6e69dfbd // fmul v29, v29, v9
+	WORD $0x6e7cdf18 // fmul v24, v24, v28
+	WORD $0x6e7ddf39 // fmul v25, v25, v29
+	FSTPQ (F24, F25), 96(R0)
+	MOVWU 52(R4), R8
+	MOVD $64, R27
+	MUL R27, R8
+	ADD R1, R8
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4e60d51c // fadd v28, v8, v0
+	WORD $0x4e61d53d // fadd v29, v9, v1
+	FSTPQ (F28, F29), 0(R8)
+	FLDPQ 32(R8), (F0, F1)
+	WORD $0x4e60d71c // fadd v28, v24, v0
+	WORD $0x4e61d73d // fadd v29, v25, v1
+	FSTPQ (F28, F29), 32(R8)
+	ADD $128, R0
+	ADD $64, R4
+	ADD $-4, R5
+	SUB $1, R6
+	CBNZ R6, l1
+l2:
+	CBZ R5, l4
+l3:
+	MOVWU 8(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 32(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	FMOVD 40(R7), F10
+	VDUP V10.D[0], V10.D2
+	VMOV V10.B16, V11.B16
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4ee0cf82 // fmls v2, v28, v0
+	WORD $0x4ee1cfa3 // fmls v3, v29, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d7dc // fsub v28, v30, v0
+	WORD $0x4ee1d7fd // fsub v29, v31, v1
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0cf8a // fmls v10, v28, v0
+	WORD $0x4ee1cfab // fmls v11, v29, v1
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e62dc42 // fmul v2, v2, v2
+	WORD $0x6e63dc63 // fmul v3, v3, v3
+	FMOVD 24(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 128(R2), (F0, F1)
+	WORD $0x4ee0d79c // fsub v28, v28, v0
+	WORD $0x4ee1d7bd // fsub v29, v29, v1
+	FMOVD $(1.0000000000000000), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f442 // fmin v2, v2, v0
+	WORD $0x4ee0f463 // fmin v3, v3, v0
+	WORD $0x4e7af79c // fmax v28, v28, v26
+	WORD $0x4e7bf7bd // fmax v29, v29, v27
+	WORD $0x4efcf442 // fmin v2, v2, v28
+	WORD $0x4efdf463 // fmin v3, v3, v29
+	FMOVD 0(R7), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x4ee0d78a // fsub v10, v28, v0
+	WORD $0x4ee1d7ab // fsub v11, v29, v1
+	WORD $0x4eead75c // fsub v28, v26, v10
+	WORD $0x4eebd77d // fsub v29, v27, v11
+	WORD $0x4e6af79c // fmax v28, v28, v10
+	WORD $0x4e6bf7bd // fmax v29, v29, v11
+	FMOVD 8(R7), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	WORD $0x6efee79e // fcmgt v30, v28, v30
+	WORD $0x6effe7bf // fcmgt v31, v29, v31
+	VBIT V30.B16, V26.B16, V2.B16
+	VBIT V31.B16, V27.B16, V3.B16
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dd4a // fmul v10, v10, v0
+	WORD $0x6e60dd6b // fmul v11, v11, v0
+	WORD $0x6e62dd4a // fmul v10, v10, v2
+	WORD $0x6e63dd6b // fmul v11, v11, v3
+	FMOVD $(-3.1250000000000000), F0
+	VDUP V0.D[0], V0.D2
+	VMOV V0.B16, V1.B16
+	WORD $0x4e6acd40 // fmla v0, v10, v10
+	WORD $0x4e6bcd61 // fmla v1, v11, v11
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	FMOVD $(2.0616455434272370e-19), F18
+	VDUP V18.D[0], V18.D2
+	VMOV V18.B16, V19.B16
+	FMOVD $(-3.2986328694835791e-17), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(4.7500313320563539e-15), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(-6.0800401050321329e-13), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(6.8096449176359884e-11), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(-6.5372591209305489e-09), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(5.2298072967444394e-07), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(-3.3470766699164412e-05), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(0.0016065968015598919), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(-0.051411097649916540), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	FMOVD $(0.82257756239866464), F28
+	VDUP V28.D[0], V28.D2
+	VMOV V28.B16, V29.B16
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e6ace40 // fmla v0, v18, v10
+	WORD $0x4e6bce61 // fmla v1, v19, v11
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	WORD $0x6e72de52 // fmul v18, v18, v18
+	WORD $0x6e73de73 // fmul v19, v19, v19
+	FMOVD $(0.56418958354775628), F30
+	VDUP V30.D[0], V30.D2
+	VMOV V30.B16, V31.B16
+	MOVWU 8(R4), R7
+	MOVD $48, R27
+	MUL R27, R7
+	ADD R3, R7
+	FMOVD 16(R7), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60dfdc // fmul v28, v30, v0
+	WORD $0x6e60dffd // fmul v29, v31, v0
+	WORD $0x6e62df9c // fmul v28, v28, v2
+	WORD $0x6e63dfbd // fmul v29, v29, v3
+	WORD $0x6e7cde52 // fmul v18, v18, v28
+	WORD $0x6e7dde73 // fmul v19, v19, v29
+	FSTPQ (F18, F19), 0(R0)
+	MOVWU 4(R4), R8
+	MOVD $64, R27
+	MUL R27, R8
+	ADD R1, R8
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4e60d45c // fadd v28, v2, v0
+	WORD $0x4e61d47d // fadd v29, v3, v1
+	FSTPQ (F28, F29), 0(R8)
+	FLDPQ 32(R8), (F0, F1)
+	WORD $0x4e60d65c // fadd v28, v18, v0
+	WORD $0x4e61d67d // fadd v29, v19, v1
+	FSTPQ (F28, F29), 32(R8)
+	ADD $32, R0
+	ADD $16, R4
+	SUB $1, R5
+	CBNZ R5, l3
+l4:
+	RET
+
 TEXT ·flyNEON(SB), NOSPLIT, $0-176
 	MOVD vectors+144(FP), R0
 	MOVD $32, R27

@@ -20,6 +20,7 @@ func assembled() []*Set {
 	k.SumBlocks = sumBlocksNEON
 	k.MirrorHeads = mirrorHeadsNEON
 	k.TurnHeads = turnHeadsNEON
+	k.LineKernels = LineKernels{sumTilesNEON, lineAmplitudesNEON, lineGaussiansNEON}
 	k.MatVec = matVecNEON
 	k.MatMul = matMulNEON
 	k.Update = updateNEON

@@ -25,6 +25,7 @@ type Kernels struct {
 	BundleKernels
 	FlightKernels
 	SingleKernels
+	LineKernels
 
 	Lanes           int
 	FourierSum      func(out, in []float64, counts []int32, terms []Term, phases []complex128)
@@ -68,7 +69,7 @@ type Kernels struct {
 	MirrorHeads    func(out, moments, in []float64, pairs []Mirror, singles []Turn)
 	TurnHeads      func(out, in, phase []float64, n int)
 	RealFeatures   func(out, in []float64, whole []int32, turns []Turn)
-	RealAmplitudes func(out, leading, trailing []float64, pairs []PairIndex, n int)
+	RealAmplitudes func(out, leading, trailing []float64, pairs []PairIndex, n int, add bool)
 	FourRates      func(
 		rates, totals, deltas, squares []float64, pairs []PairIndex, factors [][2]float64,
 		trailing *[2][MaxLanes]float64,

@@ -158,8 +158,8 @@ func (t twin) RealFeatures(out, in []float64, whole []int32, turns []Turn) {
 }
 
 // RealAmplitudes sets vector p of out to (Σ_k leading[Features·n + k] trailing[k])² over 0 ≤ k < n, for an even n > 0.
-// trailing is as RealFeatures leaves it.
-func (t twin) RealAmplitudes(out, leading, trailing []float64, pairs []PairIndex, n int) {
+// trailing is as RealFeatures leaves it. With add, the vector Slot gains the square instead.
+func (t twin) RealAmplitudes(out, leading, trailing []float64, pairs []PairIndex, n int, add bool) {
 	lanes := int(t)
 	for p, pair := range pairs {
 		lead := leading[int(pair.Features)*n:][:n]
@@ -170,7 +170,12 @@ func (t twin) RealAmplitudes(out, leading, trailing []float64, pairs []PairIndex
 				even += lead[k]*trail[0] + lead[k+1]*trail[1]
 				odd += lead[k]*trail[lanes] + lead[k+1]*trail[lanes+1]
 			}
-			out[p*lanes+l], out[p*lanes+l+1] = even*even, odd*odd
+			if add {
+				out[int(pair.Slot)*lanes+l] += even * even
+				out[int(pair.Slot)*lanes+l+1] += odd * odd
+			} else {
+				out[p*lanes+l], out[p*lanes+l+1] = even*even, odd*odd
+			}
 		}
 	}
 }

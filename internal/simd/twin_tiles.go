@@ -30,6 +30,7 @@ func (t twin) kernels() *Kernels {
 		SumBlocks:         t.SumBlocks,
 		MirrorHeads:       t.MirrorHeads,
 		TurnHeads:         t.TurnHeads,
+		LineKernels:       t.lineKernels(),
 		RealFeatures:      t.RealFeatures,
 		RealAmplitudes:    t.RealAmplitudes,
 		FourRates:         t.FourRates,

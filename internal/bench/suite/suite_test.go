@@ -79,8 +79,8 @@ func damages() map[string]func(k *simd.Kernels, sound simd.Kernels) {
 			k.Fly, k.FlyWithFluxes = overheated(sound.Fly), overheated(sound.FlyWithFluxes)
 		},
 		"four-phonon": func(k *simd.Kernels, sound simd.Kernels) {
-			k.RealAmplitudes = func(out, heads, tails []float64, hits []simd.PairIndex, n int) {
-				sound.RealAmplitudes(out, heads, tails, hits, n)
+			k.RealAmplitudes = func(out, heads, tails []float64, hits []simd.PairIndex, n int, add bool) {
+				sound.RealAmplitudes(out, heads, tails, hits, n, add)
 				scale(out[:len(hits)*k.Lanes], 1.03)
 			}
 		},

@@ -33,6 +33,7 @@ type core struct {
 	*sweep
 	heads *headMaker // nil without amplitudes
 	reals *realHeads // the same in the real form, if there is one
+	lines *lineSum   // takes the place of the groups, in the matrix form
 	forms [2]form    // of any tails, and of the real ones
 
 	share   float64 // of the last Q that was done before the context ended
@@ -70,9 +71,14 @@ func newCore(s *sweep) *core {
 	}
 	if s.coupled {
 		c.heads = newHeadMaker(s.problem, s.together)
+	}
+	if s.byLines {
+		c.lines = newLineSum(c)
+	} else if s.coupled {
 		c.features = memory.Floats(2 * lanes * s.coupling.features)
-		c.reals = c.heads.reals
-		if c.reals != nil {
+		if s.realForm != nil {
+			c.reals = newRealHeads(c.heads, s.featureRows(s.together))
+			c.heads.reals = c.reals
 			c.complexHits = make([]simd.PairIndex, heads)
 			c.forms[1] = c.reals.form
 			c.realFeatures = memory.Floats(lanes * c.reals.width())

@@ -36,12 +36,16 @@ func (p *problem) needs(what sum, temperatures, threads, ranks int) scatter.Need
 		Shared:    int64(18*s.sumsFor(len(s.chunks)*p.stars()) + modes*(32*temperatures+int(unsafe.Sizeof(partner{})))),
 		PerThread: s.starBytes(),
 	}
-	if tails := p.combinations(); s.design.exact() {
+	if tails := p.combinations(); s.byLines {
+		fixed, _ := s.lineBytes()
+		needs.PerThread += fixed
+	} else if s.design.exact() {
 		needs.PerThread += int64(tailBytes * tails)
 	} else {
 		needs.PerThread += int64(tailBytes * min(tails, leastThinning*max(s.design.draws, targetDraws)))
 	}
 	needs.Shared += p.tableBytes()
+	needs.PerThread += 4 * signs * energyBins
 	needs.PerThread += 3 * s.featureBytes()
 	if folding := s.folding; folding != nil {
 		needs.Operator = int64(temperatures) * folding.Bytes() / int64(ranks)
@@ -60,6 +64,9 @@ func (p *problem) tableBytes() int64 {
 	if r := p.realForm; r != nil {
 		bytes += 16*(len(r.vectors)+len(r.apart)) + len(r.isReal)
 	}
+	if m := p.matrixForm; m != nil {
+		bytes += 16 * len(m.vectors)
+	}
 	return int64(bytes)
 }
 
@@ -72,7 +79,7 @@ func (s *sweep) featureBytes() int64 {
 		return 0
 	}
 	floats := s.coupling.strips * 6 * s.kernels.Lanes
-	if s.realForm != nil {
+	if s.realForm != nil && !s.byLines {
 		floats += 2 * s.realForm.width()
 	}
 	return int64(8 * s.modes.Bands * s.modes.Bands * floats)
@@ -85,7 +92,8 @@ func (s *sweep) starBytes() int64 {
 	if s.folding != nil {
 		floats += temperatures * len(s.partners) * n
 	}
-	return s.featureBytes() + int64(8*floats+5*n*n*int(unsafe.Sizeof(simd.LeadingPair{})))
+	_, inLines := s.lineBytes()
+	return s.featureBytes() + inLines + int64(8*floats+5*n*n*int(unsafe.Sizeof(simd.LeadingPair{})))
 }
 
 const (
@@ -110,7 +118,7 @@ func (s *sweep) mostTogether(workers int) int {
 	if workers > 1 {
 		most = min(most, linalg.CeilDiv(chunks*s.stars(), tasksPerWorker*workers))
 	}
-	most = min(max(most, linalg.CeilDiv(leastHeads, heads)), int(max(1, taskBytes/s.starBytes())), 1<<indexBits/heads)
+	most = min(max(most, linalg.CeilDiv(leastHeads, heads)), int(max(1, taskBytes/s.starBytes())))
 	runs := linalg.CeilDiv(s.stars(), most)
 	if chunks < tasksPerWorker*workers { // equal workers should get as many tasks
 		runs = linalg.CeilDiv(linalg.CeilDiv(chunks*runs, workers)*workers, chunks)

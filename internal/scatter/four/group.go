@@ -2,7 +2,6 @@ package four
 
 import (
 	"context"
-	"math"
 	"math/bits"
 
 	"github.com/umklapp-bte/umklapp/internal/compute"
@@ -36,10 +35,13 @@ func (c *core) add(ctx context.Context, l *lists) {
 	for i := 0; c.coupled && i < len(l.families); i++ {
 		c.heads.make(l.momentum, &l.families[i])
 	}
+	if c.lines != nil {
+		c.share = c.lines.add(ctx, l)
+		return
+	}
 	if c.reals != nil {
 		c.reals.flush()
 	}
-	var runs [channels]run
 	all, lanes := [...][]tail{l.tails[plus], l.tails[minus], l.reals[plus], l.reals[minus]}, c.lanes()
 	groups, done := (len(all[0])+len(all[1])+len(all[2])+len(all[3]))/lanes, 0
 	for i, tails := range all {
@@ -52,7 +54,7 @@ func (c *core) add(ctx context.Context, l *lists) {
 			if rest := tails[first+lanes:]; len(rest) > 0 {
 				c.foresee(rest[:lanes])
 			}
-			c.addGroup(l, &runs)
+			c.addGroup(l)
 			done++
 			if done%groupsBetweenLooks == 0 && ctx.Err() != nil {
 				c.share = float64(done) / float64(groups)
@@ -63,6 +65,9 @@ func (c *core) add(ctx context.Context, l *lists) {
 	c.share = 1
 }
 
+// cachedNumbers is how many components of eigenvectors stay in the cache without help.
+const cachedNumbers = 1 << 15
+
 // foresee makes some tails the next group, and has what it needs of its partners fetched meanwhile.
 func (c *core) foresee(tails []tail) {
 	g, n, lanes := &c.next, c.modes.Bands, len(tails)
@@ -71,6 +76,9 @@ func (c *core) foresee(tails []tail) {
 		t, lane := &tails[i], i&(simd.MaxLanes-1)
 		g.members[0][lane], g.points[0][lane] = t.two, c.pointOf(t.two)
 		g.members[1][lane], g.points[1][lane] = t.three, c.pointOf(t.three)
+	}
+	if len(c.modes.Vectors) <= cachedNumbers {
+		return
 	}
 	f := &c.forms[compute.Flag(g.isReal)]
 	for i, sign := range [2]int{g.sign, minus} {
@@ -90,7 +98,7 @@ func (c *core) pointOf(mode int32) int32 {
 }
 
 // addGroup takes the group through the channels of its sign.
-func (c *core) addGroup(l *lists, runs *[channels]run) {
+func (c *core) addGroup(l *lists) {
 	low, high := l.window(c.group.tails)
 	spread, coupled := false, false
 	for channel := range channels {
@@ -98,8 +106,7 @@ func (c *core) addGroup(l *lists, runs *[channels]run) {
 		if two != c.group.sign {
 			continue
 		}
-		r := &runs[channel]
-		r.move(l.heads[one], low, high)
+		r := l.between(one, low, high)
 		if r.from >= r.to {
 			continue
 		}
@@ -128,10 +135,7 @@ func (c *core) spread() {
 	g := &c.trailing
 	for i := range c.group.tails {
 		t, lane := &c.group.tails[i], i&(simd.MaxLanes-1)
-		g.Inverse[lane] = 1 / t.width
-		if t.width <= c.narrow {
-			g.Inverse[lane] = math.SqrtPi
-		}
+		g.Inverse[lane] = c.inverse(t.width)
 		g.Centre[lane] = t.centre
 		g.Reach[lane] = c.cut * t.width
 		g.Two[lane] = float64(t.two)
@@ -173,7 +177,7 @@ func (c *core) squareAll(hits []simd.PairIndex) {
 		}
 		out, some := c.squares[first*lanes:], hits[first:min(first+step, len(hits))]
 		if c.group.isReal {
-			c.kernels.RealAmplitudes(out, c.reals.parts[0], c.realFeatures, some, c.reals.width())
+			c.kernels.RealAmplitudes(out, c.reals.parts[0], c.realFeatures, some, c.reals.width(), false)
 		} else {
 			c.kernels.FourAmplitudes(out, c.heads.features, c.features, some, c.coupling.features, c.heads.stride)
 		}
@@ -185,20 +189,13 @@ func (c *core) squareAll(hits []simd.PairIndex) {
 
 // addImaginaryParts completes |V|² of the hits whose heads are not real.
 func (c *core) addImaginaryParts(hits []simd.PairIndex) {
-	r, list, lanes, count := c.reals, c.complexHits, c.lanes(), 0
+	list, isComplex, count := c.complexHits, c.reals.isComplex, 0
 	for i := range hits {
-		row := hits[i].Features
-		list[count].Features, list[count].Slot = row, int32(i)
-		count += int(r.isComplex[row])
+		row, next := hits[i].Features, &list[count]
+		next.Features, next.Slot = row, int32(i)
+		count += int(isComplex[row])
 	}
-	imaginary := c.rates // which is free until addRates
-	c.kernels.RealAmplitudes(imaginary, r.parts[1], c.realFeatures, list[:count], r.width())
-	for i, hit := range list[:count] {
-		squares := c.squares[int(hit.Slot)*lanes:][:lanes]
-		for lane, square := range imaginary[i*lanes:][:lanes] {
-			squares[lane] += square
-		}
-	}
+	c.kernels.RealAmplitudes(c.squares, c.reals.parts[1], c.realFeatures, list[:count], c.reals.width(), true)
 }
 
 // addRates adds up the hits. Only the occupations depend on the temperature.

@@ -31,9 +31,6 @@ func newHeadMaker(p *problem, stars int) *headMaker {
 		conjugate: make([]complex128, n*n),
 	}
 	h.features = memory.Floats(p.featureRows(stars) * h.stride)
-	if p.realForm != nil {
-		h.reals = newRealHeads(h, p.featureRows(stars))
-	}
 	h.summed = memory.Floats(n * n * h.stride)
 	h.halves = memory.Floats(n * n * h.stride)
 	h.phases = make([]complex128, len(c.cells))

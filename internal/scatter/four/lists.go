@@ -16,16 +16,17 @@ type lists struct {
 	lanes  int    // tails in a group
 	isReal []bool // of each mode, if the tails of two real ones are wanted in a list of their own
 
-	momentum int                       // Q
-	heads    [signs][]simd.LeadingPair // by s₁, in ascending energy
-	tails    [signs][]tail             // by s₂, in whole groups of like centre and width
-	reals    [signs][]tail             // the same, for those real ones
-	families []family
-	bands    []int32 // what the families' bands point into
+	momentum      int                       // Q
+	heads         [signs][]simd.LeadingPair // by s₁, in ascending bins of energy
+	starts        [signs][]int32            // of each bin among those, and their end
+	binsPerEnergy float64
+	tails         [signs][]tail // by s₂, in whole groups of like centre and width
+	reals         [signs][]tail // the same, for those real ones
+	families      []family
+	bands         []int32 // what the families' bands point into
 
 	unsorted     [signs][]simd.LeadingPair
 	loose, mixed []tail
-	keys         []uint64
 	bins, counts []int32
 }
 
@@ -56,6 +57,7 @@ func (p *problem) featureRows(stars int) int {
 // Since e(−q) = conj e(q), both signs share their features, unless k₁ = −k₁.
 func (l *lists) listHeads(from, to int, wanted func(irreducible int) bool) {
 	n, modes := l.modes.Bands, len(l.partners)
+	l.binsPerEnergy = energyBins / (2 * l.highest)
 	l.families = l.families[:0]
 	l.bands = slices.Grow(l.bands[:0], (to-from)*n)
 	l.unsorted = [signs][]simd.LeadingPair{l.unsorted[0][:0], l.unsorted[1][:0]}
@@ -100,27 +102,47 @@ func (l *lists) listHeads(from, to int, wanted func(irreducible int) bool) {
 		for i := 0; l.shifted && i < len(heads); i++ {
 			heads[i].One = -1 // it comes before any mode of the grid, and is none of them
 		}
-		l.heads[sign] = l.sortHeads(l.heads[sign][:0], heads)
+		l.sortHeads(sign)
 	}
 }
 
-// Heads are sorted as integers: the energy in steps of 2⁻³⁶ of the highest ω, and then the index.
-const (
-	energySteps = 1 << 36
-	indexBits   = 24
-)
+// The heads of a sign are sorted into equal bins of energy, which span twice the highest ω. Within a bin they keep
+// their order, so no head changes the order of the others.
+const energyBins = 4096
 
-func (l *lists) sortHeads(sorted, heads []simd.LeadingPair) []simd.LeadingPair {
-	keys, scale := l.keys[:0], energySteps/l.highest
+// bin returns that of an energy, or the nearest.
+func (l *lists) bin(sign int, energy float64) int {
+	return min(max(int(energy*l.binsPerEnergy+float64(sign*energyBins/2)), 0), energyBins-1)
+}
+
+// sortHeads sorts by counting.
+func (l *lists) sortHeads(sign int) {
+	heads, starts := l.unsorted[sign], scatter.Resized(l.starts[sign], energyBins+1)
+	clear(starts)
 	for i := range heads {
-		keys = append(keys, uint64(int64((heads[i].Energy+l.highest)*scale))<<indexBits|uint64(i))
+		starts[l.bin(sign, heads[i].Energy)]++
 	}
-	slices.Sort(keys)
-	for _, key := range keys {
-		sorted = append(sorted, heads[key&(1<<indexBits-1)])
+	end := int32(0)
+	for bin, count := range starts {
+		end += count
+		starts[bin] = end
 	}
-	l.keys = keys
-	return sorted
+	sorted := scatter.Resized(l.heads[sign], len(heads))
+	for i := len(heads) - 1; i >= 0; i-- {
+		start := &starts[l.bin(sign, heads[i].Energy)]
+		*start--
+		sorted[*start] = heads[i]
+	}
+	l.heads[sign], l.starts[sign] = sorted, starts
+}
+
+// run is the heads, or the blocks of them, in [from, to).
+type run struct{ from, to int }
+
+// between returns a run that holds all the heads of a sign between two energies, even if those are rounded.
+func (l *lists) between(sign int, low, high float64) run {
+	slack, starts := 1e-12*l.highest, l.starts[sign]
+	return run{int(starts[l.bin(sign, low-slack)]), int(starts[l.bin(sign, high+slack)+1])}
 }
 
 // listTails takes every tail if random is nil. Otherwise it draws one from each of so many equal parts of
@@ -265,27 +287,9 @@ func (l *lists) window(group []tail) (low, high float64) {
 		least = min(least, inOrder(int64(math.Float64bits(centre-reach))))
 		most = max(most, inOrder(int64(math.Float64bits(centre+reach))))
 	}
-	slack := 4 * l.highest / energySteps
-	return math.Float64frombits(uint64(inOrder(least))) - slack, math.Float64frombits(uint64(inOrder(most))) + slack
+	return math.Float64frombits(uint64(inOrder(least))), math.Float64frombits(uint64(inOrder(most)))
 }
 
 // inOrder turns a number's bits into an integer that compares as the number does, and back.
 // The least and the most of integers need no branch.
 func inOrder(bits int64) int64 { return bits ^ bits>>63&math.MaxInt64 }
-
-// run is the heads in [from, to).
-type run struct{ from, to int }
-
-// move makes the run hold the heads within a window. That is quick from the window of the group before.
-func (r *run) move(heads []simd.LeadingPair, low, high float64) {
-	walk := func(at int, energy float64) int {
-		for at < len(heads) && heads[at].Energy < energy {
-			at++
-		}
-		for at > 0 && heads[at-1].Energy >= energy {
-			at--
-		}
-		return at
-	}
-	r.from, r.to = walk(r.from, low), walk(r.to, high)
-}

@@ -42,6 +42,7 @@ func trials() map[string]trial {
 		"one atom":         newTrial(shape{atoms: 1, grid: [3]int{3, 3, 3}}),
 		"two atoms":        newTrial(shape{atoms: 2, grid: [3]int{4, 2, 1}, pairs: true}),
 		"three atoms":      newTrial(shape{atoms: 3, grid: [3]int{1, 1, 3}, consistent: true}),
+		"a long line":      newTrial(shape{atoms: 2, grid: [3]int{5, 1, 1}}),
 		"a centre":         newTrial(shape{atoms: 2, grid: [3]int{3, 2, 1}, centred: true}),
 		"no exchange":      newTrial(shape{atoms: 2, grid: [3]int{2, 3, 1}, unexchangeable: true}),
 		"a fixed Gaussian": newTrial(shape{atoms: 1, grid: [3]int{2, 2, 4}, fixed: true, pairs: true}),
@@ -55,6 +56,16 @@ func (tr trial) problemOn(set *simd.Set) *problem {
 	return newProblem(Mechanism{Quartets: s.Quartets, OmegaMax: s.OmegaMax}, &scatter.Problem{
 		Modes: tr.modes, Kernels: set, Integration: scatter.Integration{Width: s.FixedWidth, Scale: s.ScaleBroad},
 	})
+}
+
+// inEachForm returns a problem with groups of tails, and then in the matrix form if it can have that.
+func inEachForm(p *problem) []*problem {
+	forms := []*problem{p.inGroups()}
+	if m := p.newMatrixForm(); m != nil {
+		p.useMatrixForm(m)
+		forms = append(forms, p)
+	}
+	return forms
 }
 
 func cores(threads int, memory int64) scatter.Request {
@@ -113,10 +124,23 @@ func TestCoresAgainstTheEquations(t *testing.T) {
 	for name, tr := range trials() {
 		for _, set := range simd.Available() {
 			t.Run(name+"/"+set.Name, func(t *testing.T) {
-				p := tr.problemOn(set)
-				tr.check(t, runPass(t, p, tr.request, cores(2, ample)))
-				tr.check(t, runPass(t, p, sum{thermals: tr.request.thermals}, cores(2, ample)))
+				for _, p := range inEachForm(tr.problemOn(set)) {
+					tr.check(t, runPass(t, p, tr.request, cores(2, ample)))
+					tr.check(t, runPass(t, p, sum{thermals: tr.request.thermals}, cores(2, ample)))
+				}
 			})
+		}
+	}
+}
+
+func TestTheMatrixFormIsTakenWhereManyProcessesAreAllowed(t *testing.T) {
+	tr := newTrial(shape{atoms: 1, grid: [3]int{6, 2, 2}})
+	for scale, want := range map[float64]bool{0.01: false, 20: true} {
+		tr.settings.ScaleBroad = scale
+		p := tr.problem()
+		exact, sampled := p.newSweep(tr.request), p.newSweep(sum{design: p.pilot(1)})
+		if exact.byLines != want || sampled.byLines {
+			t.Errorf("at the scale %g an exact sum takes it: %t; a sample: %t", scale, exact.byLines, sampled.byLines)
 		}
 	}
 }
@@ -128,7 +152,7 @@ func TestACentreMakesAmplitudesReal(t *testing.T) {
 		{atoms: 3, grid: [3]int{4, 1, 1}, centred: true},
 	} {
 		tr := newTrial(s)
-		pass := runPass(t, tr.problem(), tr.request, cores(1, ample))
+		pass := runPass(t, tr.problem().inGroups(), tr.request, cores(1, ample))
 		tr.check(t, pass)
 		if pass.realForm == nil {
 			t.Fatalf("%+v has no real form", s)
@@ -147,8 +171,9 @@ func TestACentreMakesAmplitudesReal(t *testing.T) {
 
 func TestThreadsAndMemoryChangeNoDigit(t *testing.T) {
 	tr := newTrial(shape{atoms: 2, grid: [3]int{4, 3, 2}, centred: true})
-	p := tr.problem()
-	for _, request := range []sum{tr.request, {thermals: tr.request.thermals, design: p.pilot(7)}} {
+	forms := inEachForm(tr.problem())
+	for i, request := range []sum{tr.request, tr.request, {thermals: tr.request.thermals, design: forms[0].pilot(7)}} {
+		p := forms[i%2]
 		want := runPass(t, p, request, cores(1, ample))
 		for _, hardware := range []scatter.Request{cores(3, ample), cores(2, 0), cores(1, tr.request.folding.Bytes())} {
 			got := runPass(t, p, request, hardware)

@@ -26,7 +26,7 @@ func (s *scatterer) Prober(probe *scatter.Probe) scatter.Prober {
 		prober.Outputs = append(prober.Outputs, scatter.Output{Name: model.FourPhonon, Error: true})
 	}
 	const copies, targets = 3, 8
-	needs := s.needs(what, 2*len(probe.Thermals), 1, 1)
+	needs := s.inGroups().needs(what, 2*len(probe.Thermals), 1, 1)
 	prober.ThreadBytes = copies * (needs.Shared + targets*needs.PerThread + 16*int64(len(s.modes.Vectors)))
 	prober.NewWorker = func() func(context.Context, []scatter.Target) error {
 		return func(ctx context.Context, targets []scatter.Target) error {
@@ -40,11 +40,17 @@ func (s *scatterer) Prober(probe *scatter.Probe) scatter.Prober {
 	return prober
 }
 
+// inGroups returns a copy of the problem without the matrix form, for which some targets have too few heads.
+func (p problem) inGroups() *problem {
+	p.matrixForm = nil
+	return &p
+}
+
 // at returns the problem whose stars are some targets with one shift, and the modes of the copy if there is one.
 func (s *scatterer) at(
 	ctx context.Context, probe *scatter.Probe, targets []scatter.Target,
 ) (_ *problem, copied *phonon.Modes, err error) {
-	p := *s.problem
+	p := s.inGroups()
 	p.firstBand, p.endBand = probe.FirstBand, probe.FirstBand+probe.Bands
 	p.nearest = nil
 	for _, target := range targets {
@@ -52,7 +58,7 @@ func (s *scatterer) at(
 	}
 	p.points = p.nearest
 	if targets[0].Star >= 0 {
-		return &p, nil, nil
+		return p, nil, nil
 	}
 	size := p.modes.Grid.Size
 	mesh := phonon.Mesh{Divisions: size, Size: size}
@@ -64,7 +70,7 @@ func (s *scatterer) at(
 		return nil, nil, err
 	}
 	p.extend(copied, targets)
-	return &p, copied, nil
+	return p, copied, nil
 }
 
 // extend adds the points of a copy, and of the targets.

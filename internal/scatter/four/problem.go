@@ -3,7 +3,8 @@
 // A process joins a leading pair (λ, λ₁), its head, to a trailing pair (λ₂, λ₃), its tail. Both have the momentum
 // Q = q + s₁q₁ = q₃ − s₂q₂. The amplitude is a short dot product of features of the head with features of the tail,
 // and the width depends on the tail alone. So for each Q the heads are sorted by energy, and a vector of like tails
-// meets one run of them. Nothing is kept between two Q.
+// meets one run of them. Where many processes are allowed, a vector of heads meets the tails of a line of points
+// instead: see matrixForm. Nothing is kept between two Q.
 package four
 
 import (
@@ -46,10 +47,11 @@ func signsOf(channel int) (one, two int) { return channel / minusMinus, min(chan
 
 // problem is what all temperatures and all workers share. Nothing changes it.
 type problem struct {
-	modes    *phonon.Modes
-	kernels  *simd.Kernels
-	coupling *coupling // nil for the phase space alone
-	realForm *realForm // nil without a centre of inversion
+	modes      *phonon.Modes
+	kernels    *simd.Kernels
+	coupling   *coupling   // nil for the phase space alone
+	realForm   *realForm   // nil without a centre of inversion
+	matrixForm *matrixForm // nil unless it makes an exact sum faster
 
 	omegaMax float64
 	fixed    float64 // σ
@@ -114,8 +116,19 @@ func newProblem(m Mechanism, shared *scatter.Problem) *problem {
 	}
 	if p.coupling != nil {
 		p.realForm = newRealForm(modes, p.coupling)
+		if m := p.newMatrixForm(); m != nil && m.pays(p) {
+			p.useMatrixForm(m)
+		}
 	}
 	return p
+}
+
+// inverse is the 1/σ of a Gaussian, or √π for one that gets the height 1.
+func (p *problem) inverse(width float64) float64 {
+	if width <= p.narrow {
+		return math.SqrtPi
+	}
+	return 1 / width
 }
 
 // combine returns the point a + sign·b, for a sign of 1 or −1.

@@ -23,6 +23,7 @@ type sweep struct {
 	*problem
 	sum
 	coupled  bool           // amplitudes are wanted
+	byLines  bool           // the cores find them in the matrix form
 	factors  [][][2]float64 // of each temperature; see occupationFactors
 	chunks   [][]int32      // sets of Q with sums of their own: the strata, or one if a task must finish its rows
 	together int            // the most stars in a task
@@ -30,6 +31,7 @@ type sweep struct {
 
 func (p *problem) newSweep(what sum) *sweep {
 	s := &sweep{problem: p, sum: what, coupled: p.coupling != nil && !what.countOnly, chunks: p.strata}
+	s.byLines = s.coupled && p.matrixForm != nil && what.design.exact()
 	if !s.coupled {
 		s.folding = nil
 	} else if s.folding != nil {
@@ -64,8 +66,9 @@ func (s *sweep) sumsFor(stars int) int { return len(s.factors) * stars * s.sumsP
 // worker does tasks on an engine.
 type worker struct {
 	*sweep
-	engine engine
-	lists  lists
+	engine   engine
+	lists    lists
+	ownTails bool // the engine lists them itself
 
 	task   task
 	local  design    // the design of its chunk
@@ -76,7 +79,9 @@ type worker struct {
 
 func (s *sweep) newWorker(e engine) *worker {
 	w := &worker{sweep: s, local: s.design, engine: e, lists: lists{problem: s.problem, lanes: e.lanes()}}
-	if c, onCore := e.(*core); onCore && c.reals != nil {
+	c, onCore := e.(*core)
+	w.ownTails = onCore && s.byLines
+	if onCore && c.reals != nil {
 		w.lists.isReal = c.reals.isReal
 	}
 	return w
@@ -122,10 +127,10 @@ func (w *worker) visit(ctx context.Context, momentum, estimate, number int) {
 	if len(l.families) == 0 {
 		return
 	}
-	if d.exact() {
-		l.listTails(nil, 0)
-	} else {
+	if !d.exact() {
 		l.listTails(d.random(w.task.chunk, estimate, number), d.draws)
+	} else if !w.ownTails {
+		l.listTails(nil, 0)
 	}
 	w.engine.add(ctx, l)
 }

@@ -49,7 +49,7 @@ func (e *emitter) realFeatures() {
 // It takes six leading pairs at a time, which is as many as AVX2's registers hold, and then the rest at once.
 func (e *emitter) realAmplitudes() {
 	const most = 6
-	e.kernel("realAmplitudes", "out, leading, trailing []float64, pairs []PairIndex, n int", func() {
+	e.kernel("realAmplitudes", "out, leading, trailing []float64, pairs []PairIndex, n int, add bool", func() {
 		sums := e.vectors(2 * most)
 		trail := e.vectors(2)
 		factor := e.vector()
@@ -86,9 +86,19 @@ func (e *emitter) realAmplitudes() {
 				b.VUNPCKHPD(odd, even, even)
 				b.VADDPD(factor, even, even)
 				b.VMULPD(even, even, even)
-				e.store(out, h, even)
 			}
-			advance(out, together*e.bytes)
+			e.bothWays(b.Load(b.Param("add"), b.GP64()), func(add bool) {
+				for h := range together {
+					if add {
+						e.addTo(element(out, at(pairs, h*indexSize+indexSlot), e.bytes), 0, sums[2*h], factor)
+					} else {
+						e.store(out, h, sums[2*h])
+					}
+				}
+				if !add {
+					advance(out, together*e.bytes)
+				}
+			})
 			advance(pairs, together*indexSize)
 			b.SUBQ(op.U8(together), left)
 			b.JMP(next)

@@ -160,5 +160,6 @@ func (p portable) emit() {
 	p.modeGaussians()
 	p.addOverlaps()
 	p.fourPhononHeads()
+	p.fourPhononLines()
 	p.flights()
 }
