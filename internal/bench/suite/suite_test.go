@@ -51,9 +51,10 @@ func damages() map[string]func(k *simd.Kernels, sound simd.Kernels) {
 				scale(out[:len(list)*k.Lanes], factor)
 			}
 			k.BundleAmplitudes = func(
-				out, projected, phi, one, two []float64, list []simd.BundleProcess, atoms int, coming []float64,
+				out []float64, list []simd.BundleProcess, series *simd.LineSeries, one, two, marks []float64, atoms int,
+				coming []float64,
 			) {
-				sound.BundleAmplitudes(out, projected, phi, one, two, list, atoms, coming)
+				sound.BundleAmplitudes(out, list, series, one, two, marks, atoms, coming)
 				scale(out[:len(list)*k.Lanes], factor)
 			}
 		}
@@ -67,8 +68,8 @@ func damages() map[string]func(k *simd.Kernels, sound simd.Kernels) {
 	sweeps := func(k *simd.Kernels, sound simd.Kernels) {
 		k.SweepRows = func(r *simd.Rows) {
 			rows := *r
-			rows.Cells = slices.Clone(r.Cells)
-			scale(rows.Cells, 1.01)
+			rows.Beams = slices.Clone(r.Beams)
+			rows.Beams[0].Losses *= 1.01
 			sound.SweepRows(&rows)
 		}
 	}
@@ -81,7 +82,9 @@ func damages() map[string]func(k *simd.Kernels, sound simd.Kernels) {
 		"four-phonon": func(k *simd.Kernels, sound simd.Kernels) {
 			k.RealAmplitudes = func(out, heads, tails []float64, hits []simd.PairIndex, n int, add bool) {
 				sound.RealAmplitudes(out, heads, tails, hits, n, add)
-				scale(out[:len(hits)*k.Lanes], 1.03)
+				if !add {
+					scale(out[:len(hits)*k.Lanes], 1.03)
+				}
 			}
 		},
 		"fit": update, "linpack": update,
