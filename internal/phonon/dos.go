@@ -19,7 +19,7 @@ func (m *Modes) FrequencyTicks(count int) []float64 {
 	return ticks
 }
 
-// DOS returns the density of states per cell, in ps/rad, at ascending ticks, and its share on each atom, [tick][atom].
+// DOS returns the density of states per cell, in ps/rad, at FrequencyTicks, and its share on each atom, [tick][atom].
 // Each mode is a Gaussian exp(−Δ²/σ²) of its own width σ. The ticks and the widths are in rad/ps.
 func (m *Modes) DOS(ticks, widths []float64, threads int) (total []float64, projected [][]float64) {
 	parts := parallel.Ranges(threads, m.Grid.Points(), func(from, to int) [][]float64 {
@@ -42,6 +42,7 @@ func (m *Modes) partOfDOS(ticks, widths []float64, from, to int) (total []float6
 		projected[i] = make([]float64, m.Bands/3)
 	}
 	shares := make([]float64, m.Bands/3)
+	spacing := (ticks[len(ticks)-1] - ticks[0]) / float64(max(1, len(ticks)-1))
 	add := func(mode int, count float64) {
 		omega, width := m.Omega[mode], widths[mode]
 		if width == 0 {
@@ -53,13 +54,16 @@ func (m *Modes) partOfDOS(ticks, widths []float64, from, to int) (total []float6
 		}
 		height := count / (width * math.SqrtPi * float64(m.Grid.Points()))
 		first := sort.SearchFloat64s(ticks, omega-WidthCut*width)
+		// From one tick to the next, exp(−x²) changes by a ratio that itself falls by a constant factor.
+		x, step := (ticks[min(first, len(ticks)-1)]-omega)/width, spacing/width
+		density, ratio, fall := height*math.Exp(-x*x), math.Exp(-step*(2*x+step)), math.Exp(-2*step*step)
 		for i := first; i < len(ticks) && ticks[i] < omega+WidthCut*width; i++ {
-			x := (ticks[i] - omega) / width
-			density := height * math.Exp(-x*x)
 			total[i] += density
 			for atom, share := range shares {
 				projected[i][atom] += density * share
 			}
+			density *= ratio
+			ratio *= fall
 		}
 	}
 	for mode := from; mode < to; mode++ {

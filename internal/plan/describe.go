@@ -29,7 +29,7 @@ type Option struct {
 // Describe lists the options, in the order of their declaration.
 func Describe() []Option {
 	comments := fieldComments(optionsSource)
-	var options []Option
+	options := make([]Option, 0, len(comments))
 	for field := range reflect.TypeFor[Options]().Fields() {
 		o := Option{Field: field.Name, Unit: field.Tag.Get("unit"), Only: field.Tag.Get("only")}
 		o.Comment = comments[field.Name]
@@ -50,17 +50,20 @@ func Describe() []Option {
 
 // fieldComments finds the comment above each field of a formatted struct, which begins with the field's name.
 func fieldComments(source string) map[string]string {
-	comments := map[string]string{}
-	var words []string
-	for line := range strings.Lines(source) {
-		if text, isComment := strings.CutPrefix(line, "\t// "); isComment {
-			words = append(words, strings.Fields(text)...)
-		} else if words != nil {
-			comments[words[0]] = strings.Join(words, " ")
-			words = nil
+	const lead = "\n\t// "
+	comments := make(map[string]string, strings.Count(source, lead))
+	for {
+		_, rest, found := strings.Cut(source, lead)
+		if !found {
+			return comments
 		}
+		end := strings.IndexByte(rest, '\n')
+		for strings.HasPrefix(rest[end:], lead) {
+			end += 1 + strings.IndexByte(rest[end+1:], '\n')
+		}
+		name, _, _ := strings.Cut(rest, " ")
+		comments[name], source = strings.ReplaceAll(rest[:end], lead, " "), rest[end:]
 	}
-	return comments
 }
 
 // Value returns the option's field in options, which can be set.

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // check runs each kernel of the set beside its twin on a small problem.
 func (s *Set) check() error {
-	for _, kernels := range []*Kernels{s.Narrowest, s.Widest} {
+	for _, kernels := range slices.Compact([]*Kernels{s.Narrowest, s.Widest}) {
 		if err := compare(kernels, 1, 2, 1); err != nil {
 			return fmt.Errorf("the %s kernels are wrong on this processor (%w); set UMKLAPP_SIMD=none and report it",
 				s.Name, err)
