@@ -75,7 +75,7 @@ func takeInventory() (*inventory, error) {
 func (found *inventory) String() string {
 	var text strings.Builder
 	for _, d := range found.Devices {
-		details := fmt.Sprintf("%d units, %s, driver %s", d.Units, memory.Format(d.Memory), d.Driver)
+		details := fmt.Sprintf("%s, %s, driver %s", model.Count(d.Units, "unit"), memory.Format(d.Memory), d.Driver)
 		switch {
 		case d.Backend == "cpu":
 			details = fmt.Sprintf("%s, %s, vector kernels: %s",
