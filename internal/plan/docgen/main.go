@@ -34,6 +34,7 @@ func page() string {
 		if o.Choices != nil {
 			meaning += " The choices are `" + strings.Join(o.Choices, "`, `") + "`."
 		}
+		meaning = strings.ReplaceAll(meaning, "|", `\|`)
 		text += fmt.Sprintf("| %s | %s | %s | %s | %s |\n", code(flag), o.Unit, meaning, code(o.Field), code(o.JSON))
 	}
 	return text
