@@ -154,7 +154,7 @@ func exercise(k *Kernels, atoms, count int, seed uint64) []output {
 			clear(y[c*lanes:][rows:lanes])
 		}
 	}
-	s.sweep(k, 1+count, atoms)
+	s.sweep(k, 1+count, 2+atoms)
 	s.stencils(k, 1+count, atoms)
 	s.dense(k, count)
 	s.fourPhonon(k, atoms, count)

@@ -48,6 +48,7 @@ type sweeper struct {
 	total, isotropic op.Op    // with the fixed source
 	linear           [3]op.Op
 	fixups           op.Op
+	frame op.Mem // its free part
 	saved            op.Mem // the sums, during a fixup
 
 	sums, work       []reg.Register // work is the rest:
@@ -77,6 +78,7 @@ func (e *emitter) sweepRows() {
 		m := &sweeper{emitter: e, rows: b.Dereference(b.Param("r"))}
 		m.sums, m.work = e.vectors(tallyFixups), e.vectors(9)
 		m.couplings, m.in, m.t, m.twice = m.work[:3], m.work[3:6], m.work[6:8], m.work[8]
+		m.openFrame()
 		m.prepare()
 
 		step := clone(m.item("Signs", 0))
@@ -139,10 +141,30 @@ func (w walker) number(lane, number int) op.Mem {
 	return op.Mem{Base: clone(w.starts.Offset(8 * lane)), Index: w.offset, Scale: 1, Disp: 8 * number}
 }
 
+// frameVectors is the room for vectors on the stack.
+const frameVectors = 32
+
+// openFrame finds a place there that starts on a cache line, as the stack itself does not.
+func (m *sweeper) openFrame() {
+	m.frame = op.Mem{Base: b.GP64()}
+	b.LEAQ(b.AllocLocal(frameVectors*m.bytes+widestBytes).Offset(widestBytes-1), m.frame.Base)
+	b.ANDQ(op.I8(-widestBytes), m.frame.Base)
+}
+
+// local takes some whole vectors from the frame.
+func (m *sweeper) local(bytes int) op.Mem {
+	taken := m.frame
+	m.frame.Disp += bytes
+	if m.frame.Disp > frameVectors*m.bytes {
+		panic("the frame is full")
+	}
+	return taken
+}
+
 // room is a vector register, if there are enough, or else a place on the stack.
 func (m *sweeper) room() op.Op {
 	if m.lanes == 4 {
-		return b.AllocLocal(m.bytes)
+		return m.local(m.bytes)
 	}
 	return m.vector()
 }
@@ -166,7 +188,7 @@ func inRegister(value op.Op, scratch reg.Register) reg.Register {
 // prepare sets up what is constant along the rows. With AVX-512, K2 is the first lane, and K3 those with fixups.
 func (m *sweeper) prepare() {
 	// The halves of the lanes Last, 0, 1…, as VPERMPS counts them.
-	indices, index := b.AllocLocal(m.bytes), times(clone(m.field("Last")), 2)
+	indices, index := m.local(m.bytes), times(clone(m.field("Last")), 2)
 	for half := range 2 * m.lanes {
 		if half == 2 {
 			b.XORQ(index, index)
@@ -176,7 +198,7 @@ func (m *sweeper) prepare() {
 	}
 	m.shift = m.hold(indices)
 
-	scales, half, x, y := b.AllocLocal(8*tallyNumbers), m.work[0], m.work[1], m.work[2]
+	scales, half, x, y := m.local(8*tallyNumbers), m.work[0], m.work[1], m.work[2]
 	scale := func(number int, by reg.Register) { b.VMOVSD(lowest(by), scales.Offset(8*number)) }
 	m.splat(0.5, half)
 	m.splat(2, x)
@@ -203,7 +225,7 @@ func (m *sweeper) prepare() {
 		m.scales = append(m.scales, m.hold(scales.Offset(8*first)))
 	}
 	m.total, m.isotropic, m.fixups = m.room(), m.room(), m.room()
-	m.saved = b.AllocLocal(len(m.sums) * m.bytes)
+	m.saved = m.local(len(m.sums) * m.bytes)
 	if m.lanes == 8 {
 		b.KMOVB(gp(clone(op.U32(1))).As32(), reg.K2)
 		b.KMOVB(m.field("Fixups"), reg.K3)
