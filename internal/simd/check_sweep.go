@@ -13,7 +13,7 @@ func (s *sample) sweep(k *Kernels, cells, directions int) {
 	lanes, faces := k.Lanes, cells*directions
 	for variant := range 16 {
 		rows := Rows{
-			Cells:   asRecords[Cell](s.floats((cells*lanes + 1) * cellNumbers)),
+			Cells:   asRecords[Cell](s.floats(cells * lanes * cellNumbers)),
 			Tallies: asRecords[Tally](s.output("SweepRows", cells*lanes*tallyNumbers)),
 			X:       s.output("SweepRows", directions*lanes), Y: s.output("SweepRows", faces*lanes),
 			Z: s.output("SweepRows", faces*lanes), Entering: s.floats(faces), Leaving: s.output("SweepRows", faces),

@@ -26,7 +26,7 @@ type Beam struct {
 // Rows is a row of cells along x in each lane, for SweepRows. They are not empty. Each lane's row lies one further
 // downwind along y than that of the lane before, and one plane behind it, so that none needs another's outflow.
 type Rows struct {
-	Cells   []Cell // with one more after the last row
+	Cells   []Cell
 	Tallies []Tally
 	Starts  [MaxLanes]int // of each lane's row among those; no two overlap
 	Length  int

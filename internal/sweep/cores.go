@@ -36,8 +36,8 @@ type worker struct {
 	fixup         bool
 }
 
-// spareCells gives each lane of each worker a row, and leaves room for a whole vector after the last.
-func spareCells(box Box, threads int) int { return threads*simd.MaxLanes*box.Size[0] + 1 }
+// spareCells gives each lane of each worker a row.
+func spareCells(box Box, threads int) int { return threads * simd.MaxLanes * box.Size[0] }
 
 // workerNumbers bounds the size of a worker's arrays.
 func workerNumbers(length, ordinates int) int {

@@ -245,52 +245,28 @@ func (m *sweeper) fetchAhead(ahead op.Mem) {
 	b.ADDQ(clone(m.field("AheadStep")), ahead)
 }
 
-// transposeInPlace is transpose with one spare register. It returns the first so many vectors of the result,
-// and a register that is none of them.
-func (e *emitter) transposeInPlace(
-	square []reg.Register, spare reg.Register, wanted int,
-) ([]reg.Register, reg.Register) {
-	square = slices.Clone(square)
-	for apart := 1; apart < e.lanes; apart *= 2 {
-		for i := range square {
-			if i&apart != 0 || i%(2*apart) >= wanted {
-				continue
+// takeCell puts each row's next cell in its lane. It reads two numbers at a time, into the even lanes or the odd ones.
+func (m *sweeper) takeCell(cells walker) {
+	halves, numbers := m.work[:cellNumbers], make([]reg.Register, cellNumbers)
+	soon := offsetBy(times(clone(cells.step), 2), 1, cells.offset)
+	for lane := range m.lanes {
+		cell := cells.number(lane, 0)
+		b.PREFETCHT0(op.Mem{Base: cell.Base, Index: soon, Scale: 1})
+		for first := 0; first < cellNumbers; first += 2 {
+			switch two, half := cell.Offset(8*first), halves[first+lane%2]; {
+			case lane < 2:
+				b.VMOVUPD(two, lowest(half))
+			case m.lanes == 4:
+				b.VINSERTF128(op.U8(1), two, half, half)
+			default:
+				b.VINSERTF64X2(op.U8(lane/2), two, half, half)
 			}
-			interleave := func(odd int, to reg.Register) {
-				switch {
-				case apart == 1:
-					[...]func(...op.Op){b.VUNPCKLPD, b.VUNPCKHPD}[odd](square[i+apart], square[i], to)
-				case e.lanes == 8:
-					b.VSHUFF64X2(op.U8(0x88+0x55*odd), square[i+apart], square[i], to)
-				default:
-					b.VPERM2F128(op.U8(0x20+0x11*odd), square[i+apart], square[i], to)
-				}
-			}
-			interleave(0, spare)
-			if (i+apart)%(2*apart) < wanted {
-				interleave(1, square[i+apart])
-			}
-			square[i], spare = spare, square[i]
 		}
 	}
-	return square[:min(wanted, e.lanes)], spare
-}
-
-// takeCell puts each row's next cell in its lane.
-func (m *sweeper) takeCell(cells walker) {
-	var numbers []reg.Register
-	soon := offsetBy(times(clone(cells.step), 2), 1, cells.offset)
-	for first, spare := 0, m.twice; first < cellNumbers; first += m.lanes {
-		square := m.work[first:][:m.lanes]
-		for lane, r := range square {
-			number := cells.number(lane, first)
-			b.VMOVUPD(number, r)
-			if first == 0 {
-				b.PREFETCHT0(op.Mem{Base: number.Base, Index: soon, Scale: 1})
-			}
-		}
-		square, spare = m.transposeInPlace(square, spare, cellNumbers-first)
-		numbers = append(numbers, square...)
+	for first := 0; first < cellNumbers; first += 2 {
+		numbers[first], numbers[first+1] = m.work[cellNumbers+first/2], halves[first+1]
+		b.VUNPCKLPD(halves[first+1], halves[first], numbers[first])
+		b.VUNPCKHPD(halves[first+1], halves[first], numbers[first+1])
 	}
 	b.ADDQ(cells.step, cells.offset)
 	set := func(to op.Op, instruction func(...op.Op), factor op.Op, number int) {
@@ -319,14 +295,21 @@ func (m *sweeper) addToTallies(tallies walker) {
 		rows = append(rows, m.transpose(sums[first:][:m.lanes], m.work[:m.lanes])...)
 	}
 	m.bothWays(b.Load(m.rows.Field("Fresh"), b.GP64()), func(fresh bool) {
-		for i, row := range rows {
-			tally, scale := tallies.number(i%m.lanes, i/m.lanes*m.lanes), m.scales[i/m.lanes]
-			if fresh {
-				b.VMULPD(scale, row, row)
-			} else {
-				b.VFMADD213PD(tally, inRegister(scale, m.work[0]), row)
+		var scales []reg.Register
+		for square, scale := range m.scales {
+			scales = append(scales, inRegister(scale, m.work[square]))
+		}
+		for lane := range m.lanes {
+			tally := tallies.number(lane, 0)
+			for square, scale := range scales {
+				row, part := rows[square*m.lanes+lane], tally.Offset(square*m.bytes)
+				if fresh {
+					b.VMULPD(scale, row, row)
+				} else {
+					b.VFMADD213PD(part, scale, row)
+				}
+				b.VMOVUPD(row, part)
 			}
-			b.VMOVUPD(row, tally)
 		}
 	})
 	b.ADDQ(tallies.step, tallies.offset)
