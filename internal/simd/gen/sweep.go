@@ -48,7 +48,7 @@ type sweeper struct {
 	total, isotropic op.Op    // with the fixed source
 	linear           [3]op.Op
 	fixups           op.Op
-	frame op.Mem // its free part
+	frame            op.Mem // its free part
 	saved            op.Mem // the sums, during a fixup
 
 	sums, work       []reg.Register // work is the rest:
