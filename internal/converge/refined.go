@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/umklapp-bte/umklapp/internal/bulk"
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
@@ -246,14 +248,16 @@ const (
 	trendToScatter = 6 // a trend that is so many times the scatter about it is followed half of the way
 	trendWeight    = 0.4
 	scatterFactor  = 2
+	longWaveWeight = 0.45
 	samplingWeight = 2
 )
 
 // leastUncertainty is the fraction of κ that stays unknown at a spacing, however well the grids agree.
-// Grids of fewer than ten divisions have not reached the square law, and often agree by chance.
+// It follows the square of the spacing from 8 to 20 divisions. Coarser grids often agree by chance, and what finer
+// ones leave is of the first order.
 func leastUncertainty(spacing float64) float64 {
-	const perSpacing, divisions = 0.176, 10
-	return perSpacing * spacing * math.Pow(max(1, divisions*spacing), 4)
+	const coarse, fine, atFine = 8, 20, 0.0088
+	return atFine * fine * spacing * max(1, fine*spacing) * math.Pow(max(1, coarse*spacing), 2)
 }
 
 // limit fits a line to the last grids against the square of the spacing, which is how tetrahedra err.
@@ -274,10 +278,11 @@ func (s *series) limit() (limit model.Limit) {
 		slope, scatter := fitLine(squares[:], values[:])
 		kappa, trend := values[leastGrids-1], -slope*squares[leastGrids-1]
 		limit.Kappa[row][column] = kappa + borneOut(trend, scatter)
-		partners := math.Hypot(math.Hypot(trendWeight*trend, scatterFactor*scatter),
-			leastUncertainty(spacings[leastGrids-1])*kappa)
-		modes := math.Hypot(last.Uncertainty[row][column], samplingWeight*s.sampling[row][column])
-		limit.Uncertainty[row][column] = math.Hypot(partners, modes)
+		limit.Uncertainty[row][column] = floats.Norm([]float64{
+			trendWeight * trend, scatterFactor * scatter, leastUncertainty(spacings[leastGrids-1]) * kappa,
+			longWaveWeight * last.LongWaves[row][column],
+			last.Uncertainty[row][column], samplingWeight * s.sampling[row][column],
+		}, 2)
 	}
 	return limit
 }

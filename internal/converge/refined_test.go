@@ -270,3 +270,31 @@ func TestStepsAlongOneAxisDoNotMakeUpForAnother(t *testing.T) {
 		t.Errorf("6×6×48 points count as %g divisions", 1/got)
 	}
 }
+
+// A few long-lived modes raise LiCoO2's small κzz by 5% on this grid, and its trace by next to nothing.
+// The value is from 17³ points.
+func TestAPeakInASmallElementIsRefined(t *testing.T) {
+	cases := os.Getenv("UMKLAPP_CASES")
+	if cases == "" {
+		t.Skip("UMKLAPP_CASES is not set")
+	}
+	in := must(load.Folder(filepath.Join(cases, "licoo2")))
+	output := refineOn(t, in, 7, DefaultTolerance, plan.Options{Temperatures: []float64{450}})
+	checkWithin(t, "κzz", output.Temperatures[0].Solution.Refined[0].Kappa[2][2], 2.635, 0.02)
+}
+
+func TestWhatTheLongWavesCarryIsInDoubt(t *testing.T) {
+	refined := refineOn(t, exampleSilicon(t), 6, 0.05, plan.Options{Solver: "rta"}).Temperatures[0].Solution.Refined[0]
+	last := len(refined.Levels) - 1
+	if found := refined.Levels[last].Sub(refined.Levels[2]).Trace(); !(refined.LongWaves.Trace() > found && found > 0) {
+		t.Errorf("the levels after the second add %g, and the long waves have %g", found, refined.LongWaves.Trace())
+	}
+	refined.LongWaves = refined.Kappa.Scale(0.2)
+	var s series
+	for _, divisions := range []float64{20, 26, 32} {
+		s.add(1/divisions, refined, &model.Solution{})
+	}
+	if limit := s.limit(); !(limit.Relative() > 0.08) {
+		t.Errorf("with a fifth of κ in the long waves, grids that agree leave only %g", limit.Relative())
+	}
+}

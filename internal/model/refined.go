@@ -9,6 +9,9 @@ type Refined struct {
 	// Kappa adds the estimate of all further levels, and what the levels miss by the slow modes on axes and mirror
 	// planes. Uncertainty is that of these additions.
 	Kappa, Uncertainty linalg.Mat3
+	// LongWaves is the part of Kappa that was found more than two levels below the grid and the thermal waves.
+	// Those modes scatter in shells of partners that are far thinner than the grid's spacing.
+	LongWaves linalg.Mat3
 	// Diverges says that the levels' contributions do not fall, so that Kappa has no further levels.
 	Diverges bool
 	// Unstable says that some refined modes are imaginary, and so are left out.

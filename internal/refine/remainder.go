@@ -47,8 +47,9 @@ func (r *refiner) begin(solution Solution) *refinement {
 	return f
 }
 
-// peakShare is the part of the tolerance from which the error of one star earns it windows.
-const peakShare = 1.0
+// peakError is the fraction of κ from which the error of one star earns it windows, unless the tolerance is less.
+// It does not grow with the tolerance, since the uncertainty does not count the stars that stay below it.
+const peakError = 0.01
 
 // openWindows chooses where the next level goes.
 func (f *refinement) openWindows() {
@@ -58,7 +59,7 @@ func (f *refinement) openWindows() {
 		return // κ is not even roughly known
 	}
 	for _, t := range f.trees {
-		t.markPeaks(peakShare * f.Tolerance * f.found.Levels[last].Trace())
+		t.markPeaks(min(peakError, f.Tolerance), f.found.Levels[last])
 	}
 }
 
@@ -150,6 +151,10 @@ func (f *refinement) result() model.Refined {
 	last := len(t.levels) - 1
 	found := f.found
 	found.Uncertainty = found.Uncertainty.Add(f.Crossings.doubt(f.hidden))
+	found.LongWaves = found.Kappa.Sub(found.Levels[last])
+	for _, change := range f.changes[min(last, f.levelsToResolve(f.thermal.Temperature, resolvedAt)+2):] {
+		found.LongWaves = found.LongWaves.Add(change)
+	}
 	found.Rotations = f.modes.Grid.Rotations
 	found.Carriers = slices.Concat(t.carriers(), f.trees[optical].carriers())
 	remainder := model.VoigtOf(found.Kappa.Sub(found.Levels[last]))

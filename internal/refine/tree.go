@@ -194,17 +194,21 @@ func (t *tree) change(singular bool) linalg.Mat3 {
 // mostPeaks bounds the stars that get windows on one level. Errors that are spread wider call for a finer grid.
 const mostPeaks = 2
 
-// markPeaks gives windows to the points of the last level that differ from their neighbours by more than least,
-// as the trace of their star's κ. Such a difference is about the error of the point's cell.
-func (t *tree) markPeaks(least float64) {
+// markPeaks gives windows to the stars of the last level that stand above their neighbours by more than the fraction
+// least of any diagonal element of κ. Such a difference is about the error of their cells.
+func (t *tree) markPeaks(least float64, kappa linalg.Mat3) {
 	number := len(t.levels) - 1
 	l := t.levels[number]
 	errors := map[*node]float64{}
 	var peaks []*node
 	for _, n := range l.nodes {
 		weight := n.share * (1 - t.handedOn(l.balls, number, linalg.Floats(n.k))) * float64(n.points) * t.volume(number)
-		if own := n.kappa().Trace(); weight*own > least {
-			errors[n] = weight * (own - t.meanAround(n, number))
+		if own := n.kappa(); weight*model.Relative(own, kappa) > least {
+			excess := own.Sub(t.meanAround(n, number))
+			for i := range excess {
+				excess[i][i] = max(0, excess[i][i])
+			}
+			errors[n] = weight * model.Relative(excess, kappa)
 		}
 		if errors[n] > least {
 			peaks = append(peaks, n)
@@ -218,16 +222,16 @@ func (t *tree) markPeaks(least float64) {
 	}
 }
 
-// meanAround is the mean trace of κ over a node and those of its neighbours that the level has.
-func (t *tree) meanAround(n *node, number int) float64 {
-	sum, count := 0.0, 0.0
+// meanAround is the mean of κ over a node and those of its neighbours that the level has.
+func (t *tree) meanAround(n *node, number int) (sum linalg.Mat3) {
+	count := 0.0
 	t.metric.Within(linalg.Floats(n.k), neighbourReach, func(k [3]int, _ float64) {
 		if other := t.levels[number].at[t.images(k, number)[0]]; other != nil {
-			sum += other.kappa().Trace()
+			sum = sum.Add(other.kappa())
 			count++
 		}
 	})
-	return sum / count
+	return sum.Scale(1 / count)
 }
 
 // eachKept visits the nodes of all levels, each with the weight that its level keeps, in points of the grid.
