@@ -96,39 +96,35 @@ func (e *emitter) fourGaussians() {
 		pairs := base("pairs")
 		deltas := base("deltas")
 		totals := base("totals")
-		n := clone(op.U32(0))
-		e.each("leading", leadSize, func(lead reg.Register) {
-			b.VBROADCASTSD(at(lead, leadEnergy), x)
-			b.VSUBPD(centre, x, y)
-			b.VSUBPD(x, centre, x)
-			b.VMAXPD(y, x, x)
+		n, sign := clone(op.U32(0)), e.vector()
+		e.splat(math.Copysign(0, -1), sign)
+		list := func(lead reg.Register, ordered bool) {
+			b.VBROADCASTSD(at(lead, leadEnergy), y)
+			b.VSUBPD(centre, y, y)
+			b.VANDNPD(y, sign, x)
 			if e.lanes == 8 {
 				b.VCMPPD(op.U8(lessOrEqual), reach, x, reg.K1)
 			} else {
 				b.VCMPPD(op.U8(lessOrEqual), reach, x, mask)
 			}
-			distinct, tested := e.label(), e.label()
 			b.VBROADCASTSD(at(lead, leadOne), x)
-			b.CMPB(float("ordered"), op.U8(0))
-			b.JE(distinct)
-			require(x, lessOrEqual, two)
-			b.JMP(tested)
-			b.Label(string(distinct))
-			require(x, notEqual, two)
-			require(x, notEqual, three)
-			b.VBROADCASTSD(at(lead, leadMode), x)
-			require(x, notEqual, two)
-			require(x, notEqual, three)
-			b.Label(string(tested))
-
+			if ordered {
+				require(x, lessOrEqual, two)
+			} else {
+				require(x, notEqual, two)
+				require(x, notEqual, three)
+				b.VBROADCASTSD(at(lead, leadMode), x)
+				require(x, notEqual, two)
+				require(x, notEqual, three)
+			}
 			b.VMULPD(inverse, y, y)
 			b.VFMADD213PD(one, y, y)
 			masked(y, y)
-			b.VMOVUPD(y, op.Mem{Base: deltas, Index: times(clone(n), e.bytes), Scale: 1})
-			place := times(clone(n), indexSize)
-			for offset := 0; offset < indexSize; offset += 8 {
-				b.MOVQ(clone(at(lead, leadIndex+offset)), op.Mem{Base: pairs, Index: place, Scale: 1, Disp: offset})
-			}
+			place := b.GP64() // n·indexSize
+			b.IMUL3Q(op.U8(indexSize), n, place)
+			b.VMOVUPD(y, op.Mem{Base: deltas, Index: place, Scale: uint8(e.bytes / indexSize)})
+			b.VMOVUPD(at(lead, leadIndex), lowest(x))
+			b.VMOVUPD(lowest(x), op.Mem{Base: pairs, Index: place, Scale: 1})
 			set := b.GP32()
 			if e.lanes == 8 {
 				b.KMOVB(reg.K1, set)
@@ -137,12 +133,16 @@ func (e *emitter) fourGaussians() {
 			}
 			b.NEGL(set) // carries unless no bit is set
 			b.ADCQ(op.U8(0), n)
+		}
+		e.bothWays(b.Load(b.Param("ordered"), b.GP64()), func(ordered bool) {
+			e.each("leading", leadSize, func(lead reg.Register) { list(lead, ordered) })
 		})
 		b.Store(n, b.ReturnIndex(0))
 
-		chains := e.lanes - 1
-		values := slices.Concat(fields, e.vectors(2*chains-len(fields)))
-		for _, together := range []int{chains, 2, 1} {
+		chains := e.lanes + 1
+		values := slices.Concat(fields, []reg.Register{sign, mask, delta})
+		values = append(values, e.vectors(2*chains-len(values))...)
+		for _, together := range []int{chains, 3, 2, 1} {
 			next, done := e.label(), e.label()
 			b.Label(string(next))
 			b.CMPQ(n, op.U8(together))
