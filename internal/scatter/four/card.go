@@ -114,8 +114,12 @@ func (w *worker) probe(ctx context.Context) ([][]float64, error) {
 	}
 	width := totalsFor(len(w.factors))
 	series := make([][]float64, width+1)
-	for row := range slices.Chunk(rows, max(1, len(rows)/(len(w.factors)*len(w.partners)))) {
-		series[width] = append(series[width], row[:w.modes.Bands]...)
+	w.rows = rows
+	for i := 0; len(rows) > 0 && i < len(w.factors)*w.modes.Bands; i++ {
+		entries, stride := w.row(i/w.modes.Bands, i%w.modes.Bands)
+		for partner := range w.partners {
+			series[width] = append(series[width], entries[partner*stride])
+		}
 	}
 	for i, total := range totals {
 		series[i%width] = append(series[i%width], total)

@@ -21,6 +21,7 @@ type engine interface {
 	add(ctx context.Context, l *lists)
 	// end returns the sums until the next begin. totals is [slot][channel][totalsFor]. Without a folding rows is empty,
 	// and otherwise [temperature][partner][slot], in the units of the totals, perhaps with padding after the slots.
+	// In the matrix form it is [temperature][slot][partner].
 	end() (totals, rows []float64, err error)
 }
 

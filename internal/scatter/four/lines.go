@@ -252,22 +252,28 @@ func (s *lineSum) addRates(block int, hits []simd.PairIndex) {
 	}
 }
 
-// addRows gives the rates to the rows of the last two partners, head by head, whichever block a head lies in.
+// row returns a head's row of the operator at the t-th temperature.
+func (s *lineSum) row(t int, h *simd.LeadingPair) []float64 {
+	return s.rows[(t*s.padded(s.slots)+int(h.Slot))*len(s.partners):][:len(s.partners)]
+}
+
+// addRows gives the rates to the last two partners. It goes head by head, so that the blocks change no digit.
 func (s *lineSum) addRows(t int, heads []simd.LeadingPair, hits []simd.PairIndex) {
-	stride, lanes, sides := s.padded(s.slots), s.lanes(), [...]float64{plusPlus: -1, plusMinus: 1, minusMinus: 1}
+	lanes, members := s.lanes(), s.members
+	sides := [...]float64{plusPlus: -1, plusMinus: 1, minusMinus: 1}
 	for l := range heads {
-		column := s.rows[t*len(s.partners)*stride+int(heads[l].Slot):]
+		row, rates := s.row(t, &heads[l]), s.rates[l:]
 		for i := range hits {
-			rate, members := s.rates[i*lanes+l], s.members[hits[i].Factor]
-			column[int(members[0])*stride] += sides[hits[i].Slot] * rate
-			column[int(members[1])*stride] += rate
+			rate, partners := rates[i*lanes], &members[hits[i].Factor]
+			row[partners[0]] += sides[hits[i].Slot] * rate
+			row[partners[1]] += rate
 		}
 	}
 }
 
-// collect adds each head's totals to its slot's, and its rates to the rows of its first partner.
+// collect adds each head's totals to its slot's, and its rates to its first partner in the row.
 func (s *lineSum) collect(one int) {
-	lanes, stride, modes := s.lanes(), s.padded(s.slots), len(s.partners)
+	lanes := s.lanes()
 	for i := range s.blocks.heads {
 		h := &s.blocks.heads[i]
 		for channel := range channels {
@@ -277,7 +283,7 @@ func (s *lineSum) collect(one int) {
 				to[0] += from[0]
 				to[lanes] += from[lanes]
 				if pair > 0 && s.folding != nil {
-					s.rows[((pair-1)*modes+int(h.Partner))*stride+int(h.Slot)] += float64(2*one-1) * from[lanes]
+					s.row(pair-1, h)[h.Partner] += float64(2*one-1) * from[lanes]
 				}
 			}
 		}

@@ -21,15 +21,24 @@ func (s *sweep) piece(star int) scatter.Piece {
 	return scatter.Piece{Row: first, Rows: perBand * s.modes.Bands, First: int32(star)}
 }
 
+// row returns a slot's entries at the t-th temperature, and the distance from one partner's to the next.
+func (w *worker) row(t, slot int) (entries []float64, stride int) {
+	partners := len(w.partners)
+	slots := len(w.rows) / (len(w.factors) * partners)
+	if w.onLines {
+		return w.rows[(t*slots+slot)*partners:], 1
+	}
+	return w.rows[t*partners*slots+slot:], slots
+}
+
 // fold returns a star's block from the task in hand, at the t-th temperature. It lasts until the next call.
 func (w *worker) fold(t, star int) scatter.Block {
 	bands := w.modes.Bands
-	slots := len(w.rows) / (len(w.factors) * len(w.partners))
 	w.folded = scatter.Resized(w.folded, w.piece(star).Rows*w.folding.Columns)
 	for band := range bands {
-		entries := w.rows[t*len(w.partners)*slots+(star-w.task.from)*bands+band:]
+		entries, stride := w.row(t, (star-w.task.from)*bands+band)
 		out := w.folded[band*len(w.folded)/bands:]
-		w.folding.FoldRow(out, star, bands, entries, slots, w.rateScale(star*bands+band))
+		w.folding.FoldRow(out, star, bands, entries, stride, w.rateScale(star*bands+band))
 	}
 	return scatter.Block{Values: w.folded}
 }

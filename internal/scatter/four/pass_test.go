@@ -244,7 +244,8 @@ func TestCardAgainstTheEquations(t *testing.T) {
 	gputest.Each(t, func(t *testing.T, info gpu.Info) {
 		for name, tr := range all {
 			t.Run(name, func(t *testing.T) {
-				p := tr.problem()
+				forms := inEachForm(tr.problem()) // the last is that of the core which checks the card
+				p := forms[len(forms)-1]
 				hardware := onCard(t, info, false)
 				tr.check(t, runPass(t, p, tr.request, hardware))
 				hardware.Memory = 0

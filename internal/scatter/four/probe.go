@@ -199,8 +199,7 @@ func (p *problem) fieldsOf(probe *scatter.Probe, t int, copied *phonon.Modes) []
 
 // apply adds a slot's row, from the task in hand and the given factors, times the fields.
 func (w *worker) apply(products []float64, form, slot int, scale float64, fields []float64) {
-	stride := len(w.rows) / (len(w.factors) * len(w.partners))
-	row := w.rows[form*len(w.partners)*stride+slot:]
+	row, stride := w.row(form, slot)
 	for partner := range w.partners {
 		for side, f := range fields[partner*len(products):][:len(products)] {
 			products[side] += scale * row[partner*stride] * f

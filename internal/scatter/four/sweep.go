@@ -66,9 +66,9 @@ func (s *sweep) sumsFor(stars int) int { return len(s.factors) * stars * s.sumsP
 // worker does tasks on an engine.
 type worker struct {
 	*sweep
-	engine   engine
-	lists    lists
-	ownTails bool // the engine lists them itself
+	engine  engine
+	lists   lists
+	onLines bool // its engine is a lineSum, which lists the tails itself
 
 	task   task
 	local  design    // the design of its chunk
@@ -80,7 +80,7 @@ type worker struct {
 func (s *sweep) newWorker(e engine) *worker {
 	w := &worker{sweep: s, local: s.design, engine: e, lists: lists{problem: s.problem, lanes: e.lanes()}}
 	c, onCore := e.(*core)
-	w.ownTails = onCore && s.byLines
+	w.onLines = onCore && s.byLines
 	if onCore && c.reals != nil {
 		w.lists.isReal = c.reals.isReal
 	}
@@ -129,7 +129,7 @@ func (w *worker) visit(ctx context.Context, momentum, estimate, number int) {
 	}
 	if !d.exact() {
 		l.listTails(d.random(w.task.chunk, estimate, number), d.draws)
-	} else if !w.ownTails {
+	} else if !w.onLines {
 		l.listTails(nil, 0)
 	}
 	w.engine.add(ctx, l)
