@@ -112,7 +112,11 @@ const energyBins = 4096
 
 // bin returns that of an energy, or the nearest.
 func (l *lists) bin(sign int, energy float64) int {
-	return min(max(int(energy*l.binsPerEnergy+float64(sign*energyBins/2)), 0), energyBins-1)
+	place := energy*l.binsPerEnergy + float64(sign*energyBins/2)
+	if place >= energyBins { // it may be too large for an integer
+		return energyBins - 1
+	}
+	return max(int(place), 0)
 }
 
 // sortHeads sorts by counting.

@@ -145,6 +145,16 @@ func TestTheMatrixFormIsTakenWhereManyProcessesAreAllowed(t *testing.T) {
 	}
 }
 
+func TestAGaussianWiderThanAnyBinReachesAllHeads(t *testing.T) {
+	tr := newTrial(shape{atoms: 1, grid: [3]int{3, 2, 1}})
+	tr.settings.FixedWidth = 1e30
+	want := evaluateDirectly(tr.request.thermals[1], tr.settings)
+	for _, p := range inEachForm(tr.problem()) {
+		got := runPass(t, p, tr.request, cores(1, ample))
+		checkClose(t, "the count", got.rates.processes[plusMinus], want.processes[plusMinus], 0)
+	}
+}
+
 func TestACentreMakesAmplitudesReal(t *testing.T) {
 	for _, s := range []shape{
 		{atoms: 1, grid: [3]int{4, 3, 1}, centred: true},
