@@ -3,6 +3,7 @@ package diagnose
 import (
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/model"
 )
 
 // negligible is the Σ Φ² of a block, relative to the strongest block's, below which only Measures take it in.
@@ -31,7 +32,7 @@ func limitsByOrder() [3]Violations {
 
 // The messages of examineConstants. Each takes a file's name and a percentage.
 const (
-	brokenSymmetry = "%s breaks the crystal's symmetry by %.2g%%; the forces are noisy, or come from " +
+	brokenSymmetry = "%s breaks the crystal's symmetry by %s; the forces are noisy, or come from " +
 		"a slightly different cell: converge them more tightly, or use --symmetrize"
 	brokenPermutation = "%s changes by %.3g%% when the atoms of its blocks are exchanged; a few percent is noise, " +
 		"which --symmetrize removes; more means that blocks are missing or in another index order: write the file again"
@@ -59,7 +60,7 @@ func (r *Report) examineConstants(in Input, nearest []float64, byOrder [3]consta
 			found.faulty = append(found.faulty, fc)
 		} else {
 			found.sound = append(found.sound, fc)
-			grade(asymmetry, limits.Symmetry, brokenSymmetry, fc.file(), 100*asymmetry)
+			grade(asymmetry, limits.Symmetry, brokenSymmetry, fc.file(), model.Percent(asymmetry))
 		}
 		permutation := fc.permutation()
 		grade(permutation, limits.Permutation, brokenPermutation, fc.file(), 100*permutation)

@@ -34,8 +34,8 @@ func ExamineGruneisen(material *model.Material, modes *phonon.Modes, gamma []flo
 	}
 	if mean < leastGruneisen || mean > mostGruneisen && tooHigh() {
 		const message = "the modes' Grüneisen parameters are %.2g in size on average, where solids have 0.5 to 4, " +
-			"so %s is probably in another unit, or was made with a wrong displacement; " + thirdUnitRemedy
-		r.warn(message, mean, thirdName(material))
+			"so %s is probably in another unit, or was made with a wrong displacement; %s"
+		r.warn(message, mean, thirdName(material), unitRemedy(material, thirdUnitRemedy))
 	}
 	return r
 }

@@ -17,12 +17,12 @@ func (r *Report) Doubtful() bool { return r.blemish > 0.1 && r.blemish <= 1 }
 // JudgeRepair settles a doubt by κ on a coarse grid, before and after --symmetrize.
 func (r *Report) JudgeRepair(before, after model.Conductivity, grid [3]int) {
 	change := max(diagonalChange(*before.RTA, *after.RTA), diagonalChange(*before.Kappa, *after.Kappa))
-	const found = "repairing the broken sum rule or symmetry that the notes name moves κ by %.2g%% on a %s grid"
+	const found = "repairing the broken sum rule or symmetry that the notes name moves κ by %s on a %s grid"
 	if change > maxRepairChange {
 		const remedy = ", and often by more on a finer one; use --symmetrize, or compute the forces more tightly"
-		r.warn(found+remedy, 100*change, model.GridName(grid))
+		r.warn(found+remedy, model.Percent(change), model.GridName(grid))
 	} else {
-		r.note(found, 100*change, model.GridName(grid))
+		r.note(found, model.Percent(change), model.GridName(grid))
 	}
 }
 

@@ -150,7 +150,7 @@ func (r *Report) examineCarriers(p *plan.Plan, results []model.AtTemperature) {
 		return ratio(above, at.Solution.Kappa.Trace())
 	}
 	if where, worst := exceeding(results, matters, aboveOmegaMax); where != "" {
-		r.warnOfOmegaMax(p, fmt.Sprintf("carry up to %.2g%% of κ %s", 100*worst, where))
+		r.warnOfOmegaMax(p, fmt.Sprintf("carry up to %s of κ %s", model.Percent(worst), where))
 	}
 }
 

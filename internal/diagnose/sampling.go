@@ -34,7 +34,8 @@ func ExamineSampling(p *plan.Plan, cell *crystal.Cell, phonons *model.Phonons, t
 		r.examineWidth(p, vacuum, phonons)
 	}
 	if share := shareAboveOmegaMax(p, phonons, temperature); share > matters {
-		r.warnOfOmegaMax(p, fmt.Sprintf("hold %.2g%% of the heat capacity times v² at %g K", 100*share, temperature))
+		const held = "hold %s of the heat capacity times v² at %g K"
+		r.warnOfOmegaMax(p, fmt.Sprintf(held, model.Percent(share), temperature))
 	}
 	return r
 }
@@ -94,8 +95,8 @@ func (r *Report) examineWidth(p *plan.Plan, vacuum crystal.Vacuum, phonons *mode
 	case plan.Gaussian:
 		scale := p.FixedWidth() / adaptiveWidth(phonons)
 		if scale < leastFixedScale && scale*processes < leastProcesses {
-			r.warn("--sigma %g is %.2g%% of the grid's steps in frequency, %s; "+
-				"raise it, refine the grid, or use --integration tetrahedron", p.Sigma, 100*scale, effect)
+			r.warn("--sigma %g is %s of the grid's steps in frequency, %s; "+
+				"raise it, refine the grid, or use --integration tetrahedron", p.Sigma, model.Percent(scale), effect)
 		}
 	}
 }

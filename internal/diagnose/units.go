@@ -54,21 +54,29 @@ func (r *Report) examineUnits(in Input, nearest []float64, third, fourth *blocks
 		}
 		const message = "%s holds the stiffest atom with %.3g eV/Å², which is implausible for bonds of %.3g nm, " +
 			"so it is probably in another unit; %s"
-		r.warn(message, secondName(in.Material), stiffness, bond, remedy)
+		r.warn(message, secondName(in.Material), stiffness, bond, unitRemedy(in.Material, remedy))
 	case in.Third != nil && (anharmonicity < leastAnharmonicity || anharmonicity > mostAnharmonicity):
 		const message = "the strongest block of %s is %.3g eV/Å³, which is implausible beside a stiffness of " +
-			"%.3g eV/Å², so one of the files is probably in another unit; " + thirdUnitRemedy
-		r.warn(message, third.name, third.strongest, stiffness)
+			"%.3g eV/Å², so one of the files is probably in another unit; %s"
+		r.warn(message, third.name, third.strongest, stiffness, unitRemedy(in.Material, thirdUnitRemedy))
 	case in.Third != nil && in.Fourth != nil && (quartic < leastQuartic || quartic > mostQuartic):
 		const message = "the strongest block of %s is %.3g eV/Å⁴, which is implausible beside %.3g eV/Å³ in the " +
-			"third order, so it is probably in another unit; it must be in eV/Å⁴: " +
-			"multiply by 173.51 from Ry/bohr⁴, or 0.0001 from eV/nm⁴"
-		r.warn(message, fourth.name, fourth.strongest, third.strongest)
+			"third order, so it is probably in another unit; %s"
+		const remedy = "it must be in eV/Å⁴: multiply by 173.51 from Ry/bohr⁴, or 0.0001 from eV/nm⁴"
+		r.warn(message, fourth.name, fourth.strongest, third.strongest, unitRemedy(in.Material, remedy))
 	}
 }
 
 const thirdUnitRemedy = "the third order must be in eV/Å³: multiply by 91.816 from Ry/bohr³, 13.606 from Ry/Å³, " +
 	"0.1 from eV/(Å² nm), or 0.001 from eV/nm³"
+
+// unitRemedy is the given one for constants from a file. Fitted ones have no unit that the user could convert.
+func unitRemedy(m *model.Material, remedy string) string {
+	if m.Fit != nil {
+		return "the constants were fitted, so check the residual, and the units of the forces and displacements"
+	}
+	return remedy
+}
 
 // implausibleLengths returns the warning for a cell whose nearest atoms, bond nm apart, fit no solid, or else "".
 func implausibleLengths(in Input, bond float64, tooSparse bool) string {

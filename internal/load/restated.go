@@ -12,6 +12,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/format/espresso"
 	"github.com/umklapp-bte/umklapp/internal/format/shengbte"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/model"
 )
 
 // The files of Quantum ESPRESSO and TDEP say again some of what CONTROL says. Where the two differ, the file is right
@@ -182,6 +183,6 @@ func (f *shengBTEFolder) compareLattice(strain shengbte.Strain) {
 	if strain.Uniform {
 		remedy = fmt.Sprintf("lfactor=%.6g would fit them", f.control.LFactor*strain.Scale)
 	}
-	const message = "the vectors in %s are up to %.2g%% from the lattice of CONTROL; %s"
-	f.warnings = append(f.warnings, fmt.Sprintf(message, thirdFile, 100*strain.Largest, remedy))
+	const message = "the vectors in %s are up to %s from the lattice of CONTROL; %s"
+	f.warnings = append(f.warnings, fmt.Sprintf(message, thirdFile, model.Percent(strain.Largest), remedy))
 }

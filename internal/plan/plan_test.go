@@ -36,7 +36,7 @@ func TestEveryOptionIsDescribed(t *testing.T) {
 	for _, o := range Describe() {
 		if !strings.HasPrefix(o.Comment, o.Field+" ") || !strings.HasSuffix(o.Comment, ".") {
 			t.Errorf("%s needs a comment of whole sentences that begins with its name, and has %q", o.Field, o.Comment)
-		} else if !strings.Contains(string(page), o.Meaning()[1:]) {
+		} else if !strings.Contains(strings.ReplaceAll(string(page), `\|`, "|"), o.Meaning()[1:]) {
 			t.Errorf("docs/options.md is out of date on %s: run go generate ./internal/plan", o.Field)
 		}
 	}

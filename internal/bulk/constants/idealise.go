@@ -30,8 +30,8 @@ func Idealise(given *model.Material, p *plan.Plan, kernels *simd.Set, note func(
 	}
 	m.Cell, m.Dielectric = out.Cell, out.Dielectric
 	m.Second, m.Third, m.Fourth = out.Second, out.Third, out.Fourth
-	note(fmt.Sprintf("--symmetrize changed the second-order constants by %.2g%% and the third-order ones by %.2g%%",
-		100*out.SecondChange, 100*out.ThirdChange))
+	note(fmt.Sprintf("--symmetrize changed the second-order constants by %s and the third-order ones by %s",
+		model.Percent(out.SecondChange), model.Percent(out.ThirdChange)))
 	if m.Fourth != nil {
 		note("--symmetrize changed the fourth-order constants by " + model.Percent(out.FourthChange))
 	}
@@ -41,8 +41,8 @@ func Idealise(given *model.Material, p *plan.Plan, kernels *simd.Set, note func(
 		if err != nil {
 			return nil, err
 		}
-		note(fmt.Sprintf("the layer's invariance under rotations changed the second order by %.2g%% more",
-			100*change))
+		note(fmt.Sprintf("the layer's invariance under rotations changed the second order by %s more",
+			model.Percent(change)))
 	}
 	return &m, nil
 }
