@@ -97,7 +97,7 @@ func Material(ctx context.Context, in *load.Input, options plan.Options, goal Go
 	if err := cmp.Or(goal.check(), sequence.check()); err != nil {
 		return nil, err
 	}
-	if goal.Method == Refine && first.Iterated() {
+	if goal.Method == Refine {
 		sequence.Start = offSticking(sequence)
 	}
 	c := &Convergence{

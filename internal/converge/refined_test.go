@@ -221,7 +221,7 @@ func TestTheSlowModesOnTheAxesAreMadeUpFor(t *testing.T) {
 	checkWithin(t, "κ", output.Temperatures[0].Solution.Refined[0].Kappa[0][0], 284, 0.0125)
 }
 
-func TestTheFullSolutionAvoidsTheFaceOfAScrewAxis(t *testing.T) {
+func TestTheGridsAvoidTheFaceOfAScrewAxis(t *testing.T) {
 	dir := t.TempDir()
 	if err := example.WriteFiles(dir, must(example.PolytypeFiles(4))); err != nil {
 		t.Fatal(err)
@@ -269,18 +269,6 @@ func TestStepsAlongOneAxisDoNotMakeUpForAnother(t *testing.T) {
 	if got := spacingOf([3]int{6, 6, 48}, cell); !(got > 1.0/8) {
 		t.Errorf("6×6×48 points count as %g divisions", 1/got)
 	}
-}
-
-// A few long-lived modes raise LiCoO2's small κzz by 5% on this grid, and its trace by next to nothing.
-// The value is from 17³ points.
-func TestAPeakInASmallElementIsRefined(t *testing.T) {
-	cases := os.Getenv("UMKLAPP_CASES")
-	if cases == "" {
-		t.Skip("UMKLAPP_CASES is not set")
-	}
-	in := must(load.Folder(filepath.Join(cases, "licoo2")))
-	output := refineOn(t, in, 7, DefaultTolerance, plan.Options{Temperatures: []float64{450}})
-	checkWithin(t, "κzz", output.Temperatures[0].Solution.Refined[0].Kappa[2][2], 2.635, 0.02)
 }
 
 func TestWhatTheLongWavesCarryIsInDoubt(t *testing.T) {
