@@ -142,7 +142,7 @@ func (c *calculation) calculate(ctx context.Context) ([]model.AtTemperature, err
 	}
 	report := diagnose.ExamineResults(c.plan, results)
 	if !c.plan.Trial && !c.plan.Converging {
-		report.NoteGridError(results, c.stages().ConvergeSeconds())
+		report.NoteGridError(c.plan, results, c.stages().ConvergeSeconds())
 	}
 	return results, c.tell(report)
 }

@@ -62,7 +62,8 @@ func withParity(x float64, n int) int { return n + 2*int(math.Round((x-float64(n
 
 // offSticking makes a grid odd along each screw axis, so that it has no points on the face of the zone where the bands
 // stick together. The modes of that face neither feed the others nor are fed, so the full solution would err in the
-// first order of the spacing. The axis gains a point, or loses one if it would pass the plan's Largest.
+// first order of the spacing, and the RTA would rest on an estimate of their velocities.
+// The axis gains a point, or loses one if it would pass the plan's Largest.
 func offSticking(p Plan) [3]int {
 	grid := p.Start
 	for _, op := range p.Operations {
@@ -226,6 +227,9 @@ func (s *series) add(spacing float64, refined model.Refined, solution *model.Sol
 	}
 }
 
+// unscattered, in W/(m K), is a κ that only rates of the size of rounding errors give.
+const unscattered = 1e12
+
 // hopeless says why finer grids will not help, or is "".
 func (s *series) hopeless(temperature, tolerance float64) string {
 	last := len(s.found) - 1
@@ -236,6 +240,9 @@ func (s *series) hopeless(temperature, tolerance float64) string {
 	case s.onlyRTA:
 		return fmt.Sprintf("at %g K umklapp processes are frozen out, and κ of a perfect crystal is all but "+
 			"infinite; give the sample's size with --boundary", temperature)
+	case min(s.found[last].Kappa.Trace(), s.found[last-1].Kappa.Trace()) > unscattered:
+		return fmt.Sprintf("at %g K some long waves find no partners, so κ means nothing; "+
+			"give the sample's size with --boundary", temperature)
 	case samplingWeight*model.Relative(s.sampling, s.found[last].Kappa) > tolerance:
 		return fmt.Sprintf("at %g K the sampled rates alone leave more than the tolerance; lower --target-error",
 			temperature)

@@ -286,3 +286,16 @@ func TestWhatTheLongWavesCarryIsInDoubt(t *testing.T) {
 		t.Errorf("with a fifth of κ in the long waves, grids that agree leave only %g", limit.Relative())
 	}
 }
+
+// Graphene without a boundary gives such values, on ever finer grids.
+func TestUnscatteredWavesEndTheSequence(t *testing.T) {
+	for kappa, stops := range map[float64]bool{1e5: false, 1e17: true} {
+		var s series
+		for range leastGrids {
+			s.add(0.1, model.Refined{Kappa: linalg.Identity().Scale(kappa)}, &model.Solution{})
+		}
+		if reason := s.hopeless(300, DefaultTolerance); strings.Contains(reason, "--boundary") != stops {
+			t.Errorf("with κ = %g the reason is %q", kappa, reason)
+		}
+	}
+}
