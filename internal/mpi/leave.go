@@ -58,7 +58,7 @@ func (w *World) Leave(status int, failure error, tell func(status int, message s
 	w.disband(nil)
 	w.watch.beating.Wait()
 	w.alarmed.Do(func() {}) // a late alarm must send nothing
-	w.link.Close()
+	w.closed = w.closeLink()
 	if len(ending) == 0 {
 		return 0
 	}
@@ -69,7 +69,7 @@ func (w *World) Leave(status int, failure error, tell func(status int, message s
 // its launcher in an exit handler. os.Exit skips that, and the launcher would then kill the other ranks.
 func (w *World) Exit(status int) {
 	if w != nil {
-		if l, isLibrary := w.link.(*library); isLibrary && l.closed {
+		if l, isLibrary := w.link.(*library); isLibrary && w.closed {
 			l.do(func() { l.Exit(int32(status)) })
 		}
 	}

@@ -30,7 +30,6 @@ type library struct {
 	calls   chan func()
 	awake   chan struct{}
 	waiters atomic.Int32
-	closed  bool
 
 	// The rest belongs to the thread.
 	deliver    func(Message) // nil while no message is looked for
@@ -229,7 +228,6 @@ func (l *library) Close() {
 			time.Sleep(quietTime + 4*time.Since(began))
 		}
 		l.Finalize()
-		l.closed = true
 	})
 }
 

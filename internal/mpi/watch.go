@@ -38,9 +38,10 @@ func readPatience() (time.Duration, error) {
 }
 
 type watch struct {
-	missed  sync.Map // by rank: the beats that it has missed
-	beating sync.WaitGroup
-	losing  sync.Once
+	patience time.Duration // 0 while nothing is watched
+	missed   sync.Map      // by rank: the beats that it has missed
+	beating  sync.WaitGroup
+	losing   sync.Once
 }
 
 // silence is the loss of a rank.
@@ -64,6 +65,7 @@ func decodeSilence(data []byte) silence {
 
 // Watch ends the job if a rank is silent for so long. Every rank calls it once, as Join does.
 func (w *World) Watch(patience time.Duration) {
+	w.watch.patience = patience
 	w.watch.beating.Go(func() {
 		for {
 			select {
@@ -100,6 +102,27 @@ func (w *World) lose(lost silence) {
 		w.cancel(lost)
 		w.disband(lost)
 	})
+}
+
+// closeLink ends the link, and reports whether it could. A rank that dies in its last steps would be awaited for ever.
+func (w *World) closeLink() bool {
+	closed := make(chan struct{})
+	go func() {
+		w.link.Close()
+		close(closed)
+	}()
+	if w.watch.patience == 0 {
+		<-closed
+		return true
+	}
+	for range beatsMissed {
+		select {
+		case <-closed:
+			return true
+		case <-time.After(w.watch.patience / beatsMissed):
+		}
+	}
+	return false
 }
 
 // abandon is Leave for a job that has lost a rank. The link stays open, since closing it would wait for that rank.

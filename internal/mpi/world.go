@@ -44,6 +44,7 @@ type World struct {
 	inbox   inbox
 	opened  chan struct{} // closed once place is set
 	alarmed sync.Once
+	closed  bool // Leave has ended the link
 
 	// joined outlives ctx. It ends when all ranks have left, or with a silence when one has been lost.
 	joined  context.Context

@@ -169,6 +169,29 @@ func TestASilentRankEndsTheJob(t *testing.T) {
 	}
 }
 
+// stuckLink is that of a rank whose last message nobody takes.
+type stuckLink struct {
+	mpi.Link
+	released chan struct{}
+}
+
+func (stuckLink) Open(func(mpi.Message)) mpi.Place { return mpi.Place{Size: 1, Node: []int{0}} }
+func (l stuckLink) Close()                         { <-l.released }
+
+func TestALinkThatCannotCloseIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		link := stuckLink{released: make(chan struct{})}
+		defer close(link.released)
+		w := mpi.From(mpi.Enter(t.Context(), link))
+		w.Watch(time.Minute)
+		began := time.Now()
+		status := w.Leave(2, errors.New("failed"), func(int, string) {})
+		if waited := time.Since(began); status != 2 || waited != time.Minute {
+			t.Errorf("the status is %d after %v", status, waited)
+		}
+	})
+}
+
 func TestASlowRankIsNotTakenForDead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		err := mpitest.Simulate(t.Context(), 4, func(ctx context.Context) error {

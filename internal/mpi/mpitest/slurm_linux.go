@@ -190,9 +190,11 @@ func (s *Slurm) Ask(program string, args ...string) string {
 
 // Terminal prepares to run a line of the shell at a terminal, at which the given text is typed.
 // Open MPI's ranks talk over TCP, since they take the nodes for separate machines.
+// PMIx has one kind of fence: with Slurm's mix of two, MPI_Init now and then crashes on a busy machine.
 func (s *Slurm) Terminal(t *testing.T, line, typed string) *exec.Cmd {
 	command := newCommand(t, "script", "--quiet", "--return", "--command", line, os.DevNull)
-	command.Env = append(s.environment(append(command.Env, OverTCP()...)), "UCX_TLS=self,sm", "SHELL=/bin/sh")
+	command.Env = append(s.environment(append(command.Env, OverTCP()...)), "UCX_TLS=self,sm", "SHELL=/bin/sh",
+		"SLURM_PMIX_FENCE=tree")
 	keyboard, err := command.StdinPipe() // which stays open, or the terminal would hang up
 	must(t, err)
 	_, err = io.WriteString(keyboard, typed)
