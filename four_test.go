@@ -106,6 +106,18 @@ func TestConsistentConventionsShowTheFourthOrderAlone(t *testing.T) {
 	checkSameKappa(t, solve(t, s.write(t), options), ours, 1e-12)
 }
 
+func TestTheOptionTurnsOffTheFourPhononsOfCONTROL(t *testing.T) {
+	four, three, options := newSample(t).withFourth(t, sampledKeys, iteration), newSample(t), hot()
+	three.parameters = newSample(t).withFourth(t, "", "").parameters
+	want := solve(t, three.write(t), options)
+	options.FourPhonon = new(false)
+	got := solve(t, four.write(t), options)
+	checkSameKappa(t, got, want, 0)
+	if strings.Contains(strings.ToLower(fmt.Sprint(got.Notes)), "four") {
+		t.Errorf("the notes are %q", got.Notes)
+	}
+}
+
 func TestThePhaseSpaceFollowsItsOwnKey(t *testing.T) {
 	counts := func(parameters, flags string) string {
 		return written(t, solve(t, newSample(t).withFourth(t, parameters, flags).write(t), hot()))["BTE.Numprocess_4ph"]

@@ -76,7 +76,7 @@ func TestFourPhononsScatterSelfConsistentOnes(t *testing.T) {
 	dir, options := siliconWithFourth(t), renormalizedOptions(1200)
 	options.Conventions = "consistent"
 	three := solve(t, dir, options)
-	options.FourPhonon = true
+	options.FourPhonon = new(true)
 	four := solve(t, dir, options)
 	for i, mode := range four.Modes(1200)[3:] {
 		if without := three.Modes(1200)[3+i]; mode.Frequency != without.Frequency || mode.Rate <= without.Rate {

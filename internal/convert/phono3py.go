@@ -54,7 +54,7 @@ func phono3pyAdvice(in *load.Input) []string {
 		}
 	}
 	notes := []string{"phono3py's files hold no settings; the nearest to CONTROL's are `" + command + "`"}
-	if d.FourPhonon {
+	if d.FourPhonon != nil {
 		notes = append(notes, "the fourth order is left out, since phono3py has none")
 	}
 	return notes

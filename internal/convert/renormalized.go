@@ -35,7 +35,7 @@ func Renormalized(ctx context.Context, in *load.Input, options plan.Options) (*O
 		material.Fourth = nil // another program might take it for a second renormalisation
 		hot := load.Input{Material: &material, Defaults: in.Defaults}
 		hot.Defaults.Temperatures = p.Temperatures
-		hot.Defaults.FourPhonon = false
+		hot.Defaults.FourPhonon = nil
 		out, err = translate(source{&hot, h, set.Kernels})
 		if err == nil && !exact {
 			out.Notes = append(out.Notes,

@@ -173,7 +173,6 @@ func (f *shengBTEFolder) defaults() plan.Defaults {
 			Isotopes:     &c.Isotopes,
 			Coherence:    "paper",
 			Threads:      c.Threads,
-			FourPhonon:   c.FourPhonon,
 		},
 		FileSettings: plan.FileSettings{
 			Eps: c.Eps, MaxIter: c.MaxIter, ScaleBroad: c.ScaleBroad, Ticks: c.Ticks,
@@ -188,6 +187,9 @@ func (f *shengBTEFolder) defaults() plan.Defaults {
 		NeedsThird: func(problem string) error {
 			return c.Fault("onlyharmonic", problem, "supply "+thirdFile+", and set onlyharmonic=.false.")
 		},
+	}
+	if c.FourPhonon {
+		d.FourPhonon = new(true)
 	}
 	if c.Convergence {
 		d.Solver = "gmres"
@@ -214,7 +216,7 @@ func (f *shengBTEFolder) review(p *plan.Plan) error {
 	c := f.control
 	p.Warnings = append(p.Warnings, f.warnings...)
 	p.Notes = append(p.Notes, f.notes...)
-	if !p.NeedsFourth() && !c.OnlyHarmonic && f.Find(FourthFile) != "" {
+	if !p.NeedsFourth() && p.Asked.FourPhonon == nil && !c.OnlyHarmonic && f.Find(FourthFile) != "" {
 		p.Notes = append(p.Notes, FourthFile+" is not read; for four-phonon scattering, set four_phonon=.true.")
 	}
 	if p.Polar != plan.NoPolar {
@@ -233,8 +235,8 @@ func (f *shengBTEFolder) review(p *plan.Plan) error {
 	switch {
 	case len(p.Temperatures) == 0:
 		return c.Fault("t", "there is no temperature", "set T in &parameters, or pass --temperatures")
-	case p.TargetError == 0:
-	case !p.FourPhonon:
+	case p.TargetError == 0, p.Asked.FourPhonon != nil && !p.HasFourPhonons(): // the plan names that option
+	case !p.HasFourPhonons():
 		return c.Fault("four_phonon", "--target-error samples four-phonon processes, and this run has none",
 			"set four_phonon=.true. in &flags, or drop the option")
 	case c.OnlyHarmonic:
@@ -245,5 +247,5 @@ func (f *shengBTEFolder) review(p *plan.Plan) error {
 			"--target-error gives rates only, but four_phonon_iteration needs every process",
 			"set it to .false., or drop the option")
 	}
-	return c.CheckSampling(p.Iterated())
+	return c.CheckSampling(p.Iterated(), p.FourPhononIteration)
 }

@@ -21,7 +21,7 @@ func Of(m *model.Material, p *plan.Plan) scatter.Mechanisms {
 			three.Term{Triplets: m.Third, OmegaMax: p.HighestOmega(), Single: p.Precision == plan.Single},
 			massDisorder(m, p),
 		),
-		only(p.FourPhonon, fourPhonons(m, p)),
+		only(p.HasFourPhonons(), fourPhonons(m, p)),
 		only(len(p.Boundary) > 0, boundary.New(p.Boundary)),
 		only(p.ExtraTable != nil, extra.New(p.ExtraTable, p.Temperatures)),
 	}

@@ -32,7 +32,7 @@ func must[T any](value T, err error) T {
 func silicon(t *testing.T, options plan.Options) (*scatter.Collisions, scatter.Probe) {
 	dir := t.TempDir()
 	write := example.Write
-	if options.FourPhonon {
+	if options.FourPhonon != nil {
 		write = example.WriteFourPhonon
 		options.Conventions = plan.ConsistentConventions
 	}
@@ -81,7 +81,7 @@ func components(vectors []linalg.Vec3) (all []float64) {
 
 func TestAProbeOnTheGridGivesTheRatesAndRowsOfAPass(t *testing.T) {
 	for name, options := range map[string]plan.Options{
-		"adaptive, four phonons": {Grid: [3]int{3, 3, 3}, FourPhonon: true, Boundary: []float64{50, 10}},
+		"adaptive, four phonons": {Grid: [3]int{3, 3, 3}, FourPhonon: new(true), Boundary: []float64{50, 10}},
 		"tetrahedra":             {Grid: [3]int{5, 5, 5}, Integration: plan.Tetrahedron},
 	} {
 		c, probe := silicon(t, options)
@@ -121,7 +121,7 @@ func TestAProbeOffTheGridAgreesWithAFinerGrid(t *testing.T) {
 		{plan.Options{Sigma: 1}, 7, 8, 2, 0.04},
 		{plan.Options{Integration: plan.Tetrahedron}, 15, 16, 0, 0.05},
 		{plan.Options{Integration: plan.Adaptive}, 15, 16, 0, 0.05},
-		{plan.Options{Sigma: 1, FourPhonon: true}, 4, 5, 0, 0.1},
+		{plan.Options{Sigma: 1, FourPhonon: new(true)}, 4, 5, 0, 0.1},
 	} {
 		step := math.Round(float64(test.fine)/8) / float64(test.fine)
 		points := []linalg.Vec3{{step, 3 * step, 2 * step}, {-2 * step, step, 0}}
@@ -149,11 +149,11 @@ func TestTheRowsOffTheGridJoinThoseOnIt(t *testing.T) {
 		"Gaussians":    {Grid: [3]int{10, 10, 10}, Sigma: 0.5},
 		"adaptive":     {Grid: [3]int{10, 10, 10}},
 		"tetrahedra":   {Grid: [3]int{10, 10, 10}, Integration: plan.Tetrahedron},
-		"four phonons": {Grid: [3]int{5, 5, 5}, Sigma: 1, FourPhonon: true},
+		"four phonons": {Grid: [3]int{5, 5, 5}, Sigma: 1, FourPhonon: new(true)},
 	} {
 		c, probe := silicon(t, options)
 		q := linalg.Vec3{0.2, 0.4, 0}
-		if options.FourPhonon {
+		if options.FourPhonon != nil {
 			probe.Thermals = c.Modes.AtEach([]float64{1e5}, 1) // so that they outweigh the rest
 		} else {
 			q[2] = 0.1

@@ -27,7 +27,7 @@ func (p *Plan) checkFit(material *model.Material) error {
 	switch {
 	case p.Order < 2 || p.Order > 4:
 		return refuse("use 2, 3 or 4", "there is no fit of order %d", p.Order)
-	case p.Order < 4 && (p.Renormalize || p.FourPhonon):
+	case p.Order < 4 && (p.Renormalize || p.HasFourPhonons()):
 		return refuse("use --order 4", "--renormalize and --four-phonon need the fourth order, and --order is %d",
 			p.Order)
 	case len(p.Cutoff) > p.Order-2:

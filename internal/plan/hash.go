@@ -38,8 +38,15 @@ func hashed(settings any) map[string]any {
 }
 
 func (p *Plan) findHash(material *model.Material) Hash {
+	options := p.Options // less those that only spell out what is meant without them
+	if options.Precision != Single {
+		options.Precision = ""
+	}
+	if !p.HasFourPhonons() {
+		options.FourPhonon = nil
+	}
 	// Maps are printed in the order of their keys, and numbers with all their digits.
-	text := fmt.Sprintln(hashed(p.Options), hashed(p.FileSettings), p.allHashes(material), p.corrections(material))
+	text := fmt.Sprintln(hashed(options), hashed(p.FileSettings), p.allHashes(material), p.corrections(material))
 	return sha256.Sum256([]byte(text + p.ExtraHash))
 }
 

@@ -38,8 +38,9 @@ type Options struct {
 	// The default is finer and finer grids, until the frequencies settle.
 	RenormalizeGrid [3]int `flag:"renormalize-grid a,b,c" json:"renormalize_grid,omitzero"`
 
-	// FourPhonon adds four-phonon scattering, as four_phonon in CONTROL does. It needs the fourth order.
-	FourPhonon bool `flag:"four-phonon" json:"four_phonon,omitempty"`
+	// FourPhonon turns four-phonon scattering on, or with false off. The default is CONTROL's four_phonon, or off.
+	// It needs the fourth order.
+	FourPhonon *bool `flag:"four-phonon" json:"four_phonon,omitempty"`
 	// Boundary is the size of the sample, which adds the rate |v|/L. A list, such as 1000,100, is solved from one set
 	// of amplitudes, and the files are for its first length.
 	Boundary []float64 `flag:"boundary" unit:"nm" json:"boundary_nm,omitempty"`

@@ -124,8 +124,10 @@ func New(material *model.Material, defaults Defaults, asked Options, world *mpi.
 	defaults.Threads = min(defaults.Threads, world.Cores())
 	p.fill(defaults.Options)
 	p.Memory = memory.Budget(p.Memory, world.NodeSize())
-	if p.FourPhonon {
+	if p.HasFourPhonons() {
 		p.fill(Options{Conventions: FourPhononConventions})
+	} else {
+		p.FourPhononIteration, p.Samples4, p.Samples4PhaseSpace = false, 0, 0
 	}
 	p.fill(Options{Symprec: crystal.Tolerance, Threads: world.Cores(), CheckpointInterval: DefaultCheckpointInterval})
 	p.settleOrder(material)
@@ -162,11 +164,14 @@ func (p *Plan) fill(defaults Options) {
 // detach copies the lists and the switches, so that the caller may go on to change its own.
 func (p *Plan) detach() {
 	for _, field := range reflect.ValueOf(&p.Options).Elem().Fields() {
-		if field.Kind() == reflect.Slice && isSet(field) {
+		switch {
+		case !isSet(field):
+		case field.Kind() == reflect.Slice:
 			field.Set(reflect.AppendSlice(reflect.Zero(field.Type()), field))
+		case field.Kind() == reflect.Pointer:
+			field.Set(reflect.ValueOf(new(field.Elem().Bool())))
 		}
 	}
-	p.Isotopes = new(*p.Isotopes)
 }
 
 // isSet reports whether a field has neither its zero value nor an empty list.
@@ -177,8 +182,11 @@ func isSet(field reflect.Value) bool {
 	return !field.IsZero()
 }
 
+// HasFourPhonons reports whether four-phonon scattering is on.
+func (p *Plan) HasFourPhonons() bool { return p.FourPhonon != nil && *p.FourPhonon }
+
 // NeedsFourth reports whether the run uses fourth-order constants.
-func (p *Plan) NeedsFourth() bool { return p.Renormalize || p.FourPhonon && !p.OnlyHarmonic }
+func (p *Plan) NeedsFourth() bool { return p.Renormalize || p.HasFourPhonons() && !p.OnlyHarmonic }
 
 // Complete returns the material with its fourth order, if the run needs one that is still unread.
 // Its errors are *badinput.Error.

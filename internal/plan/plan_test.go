@@ -46,7 +46,7 @@ func TestTheHashFollowsWhatDecidesTheRates(t *testing.T) {
 	plain := settle(t, cubic(), Options{})
 	for _, same := range []Options{
 		{Threads: 7}, {Memory: 1 << 30}, {Backends: []string{"cpu"}}, {Strict: true}, {Sizes: []float64{10}},
-		{Grid: plain.Grid, Isotopes: new(false)},
+		{Grid: plain.Grid, Isotopes: new(false)}, {Precision: "double"}, {FourPhonon: new(false)},
 	} {
 		if settle(t, cubic(), same).Hash() != plain.Hash() {
 			t.Errorf("%+v changes the hash", same)

@@ -35,7 +35,7 @@ func (p *Plan) validate(material *model.Material, defaults Defaults) error {
 			return err
 		}
 	}
-	if p.TargetError != 0 && !p.FourPhonon {
+	if p.TargetError != 0 && !p.HasFourPhonons() {
 		return refuse("add --four-phonon, or drop the option",
 			"--target-error samples four-phonon processes, and this run has none")
 	}

@@ -151,7 +151,7 @@ func (m *methods) scattering() {
 	default:
 		m.say("Isotope scattering followed Tamura %s.", m.cite("isotopes"))
 	}
-	if s.FourPhonon {
+	if s.HasFourPhonons() {
 		m.fourPhonons()
 		m.sampling()
 	}
@@ -161,7 +161,7 @@ func (m *methods) scattering() {
 	if s.ExtraRates != "" {
 		m.say("Further rates were taken from the table %s.", filepath.Base(s.ExtraRates))
 	}
-	adaptive := s.Integration == plan.Adaptive || s.FourPhonon && s.Integration == plan.Tetrahedron
+	adaptive := s.Integration == plan.Adaptive || s.HasFourPhonons() && s.Integration == plan.Tetrahedron
 	if adaptive && s.Conventions == plan.FourPhononConventions {
 		m.say("As in FourPhonon %s, every adaptive width came from the largest change of frequency along one step of "+
 			"the grid.", m.cite("fourphonon"))

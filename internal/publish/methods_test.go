@@ -87,7 +87,7 @@ func TestEverySettingReachesTheMethods(t *testing.T) {
 		}
 	}
 	busy.OnlyHarmonic = false
-	fixed.FourPhonon, fixed.Integration = true, plan.Gaussian
+	fixed.FourPhonon, fixed.Integration = new(true), plan.Gaussian
 	for _, field := range settings {
 		values := []reflect.Value{sample(field.Type, 2), sample(field.Type, 3)}
 		if choices, listed := field.Tag.Lookup("choices"); listed {

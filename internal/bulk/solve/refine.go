@@ -16,7 +16,7 @@ import (
 func (s *Stages) ConvergeSeconds() float64 {
 	// The levels have some 200 irreducible points in a cubic crystal. The factor for the coarser grids, the shifted
 	// copies and the solver was measured on silicon.
-	if s.Plan.FourPhonon {
+	if s.Plan.HasFourPhonons() {
 		return 0
 	}
 	const grids, cubicPoints, cubicGroup, lanes = 4, 200, 48, 8

@@ -37,15 +37,15 @@ func (d *decoder) sampleSize(key string) int {
 }
 
 // CheckSampling refuses to sample an order of scattering whose terms enter the linear system.
-// Iterated says whether that system is solved, which an option may decide over the file's convergence.
-func (c *Control) CheckSampling(iterated bool) error {
+// The arguments say whether that system is solved, and has the fourth order. Options may decide both over the file.
+func (c *Control) CheckSampling(iterated, withFourth bool) error {
 	const problem = " gives rates only, but the full solution needs every process"
 	switch {
 	case !iterated || c.OnlyHarmonic:
 	case c.Samples3 > 0:
 		return c.Fault("num_sample_process_3ph",
 			"num_sample_process_3ph"+problem, "set it to -1, or set convergence=.false.")
-	case c.Samples4 > 0 && c.FourPhononIteration:
+	case c.Samples4 > 0 && withFourth:
 		return c.Fault("num_sample_process_4ph",
 			"num_sample_process_4ph"+problem, "set it to -1, or set four_phonon_iteration=.false.")
 	}

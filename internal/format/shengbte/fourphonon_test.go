@@ -51,10 +51,10 @@ func TestSamplingStaysOutOfTheIteration(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := control.CheckSampling(false); err != nil {
+		if err := control.CheckSampling(false, control.FourPhononIteration); err != nil {
 			t.Errorf("%s in the RTA: %v", c.parameters, err)
 		}
-		if err := control.CheckSampling(true); c.want != "" {
+		if err := control.CheckSampling(true, control.FourPhononIteration); c.want != "" {
 			expectFault(t, err, c.want)
 		} else if err != nil {
 			t.Errorf("%s with %s: %v", c.parameters, c.flags, err)
