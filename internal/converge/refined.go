@@ -252,7 +252,8 @@ func (s *series) hopeless(temperature, tolerance float64) string {
 
 // The weights in a limit and its uncertainty, which were calibrated: see docs/converge.md.
 const (
-	trendToScatter = 6 // a trend that is so many times the scatter about it is followed half of the way
+	followedShare  = 0.75 // of a clear trend, since the partners' error often falls faster than as the square
+	trendToScatter = 6    // a trend that is so many times the scatter about it counts half
 	trendWeight    = 0.4
 	scatterFactor  = 2
 	longWaveWeight = 0.45
@@ -263,7 +264,7 @@ const (
 // It follows the square of the spacing from 8 to 20 divisions. Coarser grids often agree by chance, and what finer
 // ones leave is of the first order.
 func leastUncertainty(spacing float64) float64 {
-	const coarse, fine, atFine = 8, 20, 0.0088
+	const coarse, fine, atFine = 8, 20, 0.008
 	return atFine * fine * spacing * max(1, fine*spacing) * math.Pow(max(1, coarse*spacing), 2)
 }
 
@@ -300,7 +301,7 @@ func borneOut(trend, scatter float64) float64 {
 		return 0
 	}
 	noise := trendToScatter * scatter / trend
-	return trend / (1 + noise*noise)
+	return followedShare * trend / (1 + noise*noise)
 }
 
 // levelsOf lists the levels of a refined run. A temperature that needed fewer keeps its last value.

@@ -255,7 +255,7 @@ func TestATrendIsFollowedOnlyWhereTheGridsBearItOut(t *testing.T) {
 		return limit.Kappa[0][0], limit.Uncertainty[0][0]
 	}
 	kappa, _ := limitOf(100+1000.0/64, 100+1000.0/100, 100+1000.0/144)
-	checkWithin(t, "the limit of a square law", kappa, 100, 1e-9)
+	checkWithin(t, "the limit of a square law", kappa, 100+(1-followedShare)*1000/144, 1e-9)
 	kappa, uncertainty := limitOf(103, 97, 100)
 	if !(math.Abs(kappa-100) < 0.5 && uncertainty > 3) {
 		t.Errorf("scattered grids give %g ± %g", kappa, uncertainty)

@@ -2,7 +2,7 @@
 //
 // Level 0 is the grid. Each further level has half the spacing of the one before, and takes over the part of the sum
 // within smooth windows: around Γ, and around any point whose own error matters. Its modes take their partners from
-// the grid. Each level has about as many points, so the cost grows as the logarithm of the accuracy.
+// the grid. The deep levels each have about as many points, so the cost grows as the logarithm of the accuracy.
 //
 // Beyond the RTA, a refined mode is fed by the grid's solution F₀, interpolated. With b = ωv and the residual
 // r = b − Γ F₀ + W F₀, it carries (C/ω²)(b F₀ + F₀ r + r r/Γ). That is the variational form of κ after one more step
@@ -49,8 +49,8 @@ type refiner struct {
 	modes      *phonon.Modes
 	metric     *crystal.Metric
 	average    func(linalg.Mat3) linalg.Mat3
-	step       float64  // rad/ps: the least frequency of the modes next to Γ
-	shells     []*shell // those that shellOf has found, by level
+	step       float64              // rad/ps: the least frequency of the modes next to Γ
+	shells     map[shellName]*shell // those that shellOf has found
 }
 
 // Refine returns the refinement of each solution. Under MPI all ranks make the same call.
@@ -61,7 +61,7 @@ func Refine(
 	modes := collisions.Modes
 	r := &refiner{
 		Settings: settings, collisions: collisions, modes: modes, metric: modes.Grid.Metric(),
-		average: transport.Averager(modes.Grid.Rotations),
+		average: transport.Averager(modes.Grid.Rotations), shells: map[shellName]*shell{},
 	}
 	r.step = r.firstFrequency()
 	var all []*refinement

@@ -15,6 +15,7 @@ type refinement struct {
 	*refiner
 	Solution
 	thermal *phonon.Thermal
+	windows gammaWindows
 	trees   [groups]*tree
 
 	found   model.Refined
@@ -27,6 +28,7 @@ type refinement struct {
 // begin makes the grid level 0.
 func (r *refiner) begin(solution Solution) *refinement {
 	f := &refinement{refiner: r, Solution: solution, thermal: r.Probe.Thermals[solution.T]}
+	f.windows.startWide = r.levelsToResolve(f.thermal.Temperature, resolvedAt) == 0 // or the grid holds little heat
 	f.found.Levels = []linalg.Mat3{solution.Kappa}
 	f.addCrossings()
 	for group := range groups {
@@ -54,7 +56,7 @@ const peakError = 0.01
 // openWindows chooses where the next level goes.
 func (f *refinement) openWindows() {
 	last := len(f.found.Levels) - 1
-	f.trees[acoustic].levels[last].balls = []ball{{window: aroundGamma()}}
+	f.trees[acoustic].levels[last].balls = []ball{{window: f.windows.at(last)}}
 	if last < f.levelsToResolve(f.thermal.Temperature, resolvedAt) {
 		return // κ is not even roughly known
 	}
@@ -160,7 +162,7 @@ func (f *refinement) result() model.Refined {
 	remainder := model.VoigtOf(found.Kappa.Sub(found.Levels[last]))
 	inner := f.inner[last-1].Trace()
 	for _, n := range t.levels[last].nodes {
-		share := t.reaching(last+1, n.k, last, true) * float64(n.points) * f.volume(last)
+		share := t.singularShare(last+1, n.k, last) * float64(n.points) * f.volume(last)
 		for i := 0; i < len(n.carriers) && share > 0 && inner > 0; i++ {
 			c := n.carriers[i]
 			part := share * c.Capacity * c.Velocity.Dot(c.Velocity) * transport.Lifetime(c.Rate) / inner

@@ -6,15 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/transport"
 )
-
-// The windows, in spacings of the level that they take from.
-func aroundGamma() crystal.Window { return crystal.Window{Radius: 2.2, Blur: 0.45} }
-func aroundPeak() crystal.Window  { return crystal.Window{Radius: 1.0, Blur: 0.4} }
 
 // neighbourReach is the distance, in spacings, within which points count as next to each other.
 const neighbourReach = 1.6
@@ -31,12 +26,6 @@ type level struct {
 	at    map[[3]int]*node // by irreducible position
 	// balls are the windows through which the next level takes over. The one around Γ, if any, is the first.
 	balls []ball
-}
-
-// ball is a window around a point of its level.
-type ball struct {
-	centre [3]int
-	window crystal.Window
 }
 
 // node is an irreducible point of a level.
@@ -87,42 +76,18 @@ func (r *refiner) images(k [3]int, number int) (images [][3]int) {
 // compare orders points as a grid numbers them.
 func compare(a, b [3]int) int { return cmp.Or(a[2]-b[2], a[1]-b[1], a[0]-b[0]) }
 
-// handedOn is the part of the sum that some balls of a level take, at a position in that level's steps.
-func (r *refiner) handedOn(balls []ball, number int, position linalg.Vec3) float64 {
-	left := 1.0
-	for _, b := range balls {
-		apart, extent := position.Sub(linalg.Floats(b.centre)), r.metric.Extent(b.window.Reach())
-		var period linalg.Vec3
-		var low, high [3]int // the periodic images within reach
-		for axis, n := range r.modes.Grid.Size {
-			period[axis] = float64(n << number)
-			low[axis] = int(math.Ceil((apart[axis] - extent[axis]) / period[axis]))
-			high[axis] = int(math.Floor((apart[axis] + extent[axis]) / period[axis]))
-		}
-		for z := low[2]; z <= high[2]; z++ {
-			for y := low[1]; y <= high[1]; y++ {
-				for x := low[0]; x <= high[0]; x++ {
-					image := linalg.Vec3{float64(x) * period[0], float64(y) * period[1], float64(z) * period[2]}
-					left *= 1 - b.window.At(r.metric.Distance(apart.Sub(image)))
-				}
-			}
-		}
-	}
-	return 1 - left
-}
-
 // reaching is the part of the sum that passes through the windows of the levels before end, at a point of one level.
-// If gammaOnly, the windows around peaks are left out.
-func (t *tree) reaching(end int, k [3]int, number int, gammaOnly bool) float64 {
+func (t *tree) reaching(end int, k [3]int, number int) float64 {
 	share := 1.0
 	for before, l := range t.levels[:end] {
-		balls := l.balls
-		if gammaOnly {
-			balls = balls[:1]
-		}
-		share *= t.handedOn(balls, before, linalg.Floats(k).Scale(math.Ldexp(1, before-number)))
+		share *= t.handedOn(l.balls, before, inGridSteps(k, number-before))
 	}
 	return share
+}
+
+// singularShare is that part if all windows were narrow ones around Γ, so that each level is a copy of the one before.
+func (r *refiner) singularShare(end int, k [3]int, number int) float64 {
+	return r.withinGamma(gammaWindows{}, end, inGridSteps(k, number))
 }
 
 // grow adds the level that the last one's balls ask for, and returns its nodes whose modes are not known.
@@ -140,7 +105,7 @@ func (t *tree) grow() []*node {
 			for _, image := range images {
 				seen[image] = true
 			}
-			n := &node{k: images[0], points: len(images), share: t.reaching(number, images[0], number, false)}
+			n := &node{k: images[0], points: len(images), share: t.reaching(number, images[0], number)}
 			if n.share > 0 {
 				l.at[n.k] = n
 			}
@@ -171,14 +136,14 @@ func (t *tree) missing() (nodes []*node) {
 func (r *refiner) volume(number int) float64 { return math.Ldexp(1, -number*r.metric.Dimensions()) }
 
 // sum is the κ that the points of a level give to the part of the sum that reaches another, the end-th.
-// The singular part is that of the RTA within the windows around Γ. It alone grows without bound there.
+// The singular part is that of the RTA within narrow windows around Γ. It alone grows without bound there.
 func (t *tree) sum(number, end int, singular bool) (kappa linalg.Mat3) {
-	value := (*node).kappa
+	value, shareOf := (*node).kappa, t.reaching
 	if singular {
-		value = t.inRTA
+		value, shareOf = t.inRTA, t.singularShare
 	}
 	for _, n := range t.levels[number].nodes {
-		if share := t.reaching(end, n.k, number, singular); share > 0 {
+		if share := shareOf(end, n.k, number); share > 0 {
 			kappa = kappa.Add(value(n).Scale(share * float64(n.points) * t.volume(number)))
 		}
 	}
@@ -240,7 +205,7 @@ func (t *tree) eachKept(visit func(number int, n *node, weight float64)) {
 		for _, n := range l.nodes {
 			kept := n.share
 			if number+1 < len(t.levels) {
-				kept -= t.reaching(number+1, n.k, number, false)
+				kept -= t.reaching(number+1, n.k, number)
 			}
 			if kept > 0 {
 				visit(number, n, kept*float64(n.points)*t.volume(number))

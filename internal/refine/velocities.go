@@ -5,9 +5,11 @@ import (
 	"context"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/model"
+	"github.com/umklapp-bte/umklapp/internal/mpi"
 	"github.com/umklapp-bte/umklapp/internal/parallel"
 	"github.com/umklapp-bte/umklapp/internal/phonon"
 	"github.com/umklapp-bte/umklapp/internal/transport"
@@ -23,6 +25,8 @@ import (
 const (
 	// copies is how many shifted meshes make such a finer one.
 	copies = 11
+	// batches is the most ranks that share their phonons.
+	batches = 16
 	// binWidth and smoothing are in ln ω: the step of a spectrum, and the standard deviation of the model's kernel.
 	binWidth  = 0.05
 	smoothing = 0.2
@@ -68,13 +72,13 @@ func (s *spectrum) add(other *spectrum, factor float64) {
 // offAxes returns the finer mesh of a level, in planes. It is a lattice of shifted copies of the level before, and
 // covers the window around Γ that the level takes over. For level 0 they are copies of the whole grid.
 // No two copies share a plane across an axis or a diagonal, so they resolve narrow crossings beside the mirrors.
-func (r *refiner) offAxes(number int) (planes []phonon.Mesh) {
+func (r *refiner) offAxes(windows gammaWindows, number int) (planes []phonon.Mesh) {
 	stride := [3]float64{1, 3, 5}                 // from copy to copy, in 1/copies of a step
 	generic := [3]float64{0.0745, 0.0610, 0.0455} // in steps: keeps the first copy off the axes
 	for i := range copies {
 		mesh := phonon.Mesh{Divisions: r.modes.Grid.Size, Size: [3]int{1, 1, 1}, Velocities: true}
 		across := 0
-		for axis, extent := range r.metric.Extent(aroundGamma().Reach()) {
+		for axis, extent := range r.metric.Extent(windows.at(max(0, number-1)).Reach()) {
 			if !r.metric.Sampled[axis] {
 				continue
 			}
@@ -98,16 +102,6 @@ func (r *refiner) offAxes(number int) (planes []phonon.Mesh) {
 	return planes
 }
 
-// withinGamma is the part of the acoustic sum that passes through the windows around Γ of the levels before end,
-// at a position in the grid's steps.
-func (r *refiner) withinGamma(end int, position linalg.Vec3) float64 {
-	share := 1.0
-	for number := 0; number < end && share > 0; number++ {
-		share *= r.handedOn([]ball{{window: aroundGamma()}}, number, position.Scale(math.Ldexp(1, number)))
-	}
-	return share
-}
-
 // shell is the part of the sum that a level keeps from the windows around Γ, on the meshes off the axes.
 // Level 0 also has all the optical bands.
 type shell struct {
@@ -115,27 +109,51 @@ type shell struct {
 	unstable bool // it has imaginary modes, beside which the velocities have no bound
 }
 
-// shellOf returns that of a level. All refinements share it.
-func (r *refiner) shellOf(ctx context.Context, number int) (*shell, error) {
-	if number < len(r.shells) {
-		return r.shells[number], nil
+// shellName tells the shells apart.
+type shellName struct {
+	windows gammaWindows
+	number  int
+}
+
+// shellOf returns that of a level. Refinements with the same windows share it, and the ranks share the work.
+func (r *refiner) shellOf(ctx context.Context, name shellName) (*shell, error) {
+	if known := r.shells[name]; known != nil {
+		return known, nil
 	}
-	planes := r.offAxes(number)
-	parts, errs := make([]shell, len(planes)), make([]error, len(planes))
-	parallel.For(r.Probe.Threads, len(planes), func(_, i int) {
-		errs[i] = r.addMesh(ctx, &parts[i], planes[i], number)
+	world, planes := mpi.From(ctx), r.offAxes(name.windows, name.number)
+	var own []int // the planes form a fixed number of batches, so that the order of the sums is fixed
+	for i := range planes {
+		if i%batches%world.Size() == world.Rank() {
+			own = append(own, i)
+		}
+	}
+	parts, errs := make([]shell, len(own)), make([]error, len(own))
+	parallel.For(r.Probe.Threads, len(own), func(_, i int) {
+		errs[i] = r.addMesh(mpi.Alone(ctx), &parts[i], planes[own[i]], name)
 	})
-	sum := &shell{}
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	sum, ofBatches := &shell{}, make([]spectrum, batches)
 	for i := range parts {
-		sum.add(&parts[i].spectrum, r.volume(max(0, number-1))/copies)
+		ofBatches[own[i]%batches].add(&parts[i].spectrum, 1)
 		sum.unstable = sum.unstable || parts[i].unstable
 	}
-	r.shells = append(r.shells, sum)
-	return sum, cmp.Or(errs...)
+	err := world.Sum(unsafe.Slice(&ofBatches[0][0][0][0][0], batches*unsafe.Sizeof(spectrum{})/8))
+	if err != nil {
+		return nil, err
+	}
+	for i := range ofBatches {
+		sum.add(&ofBatches[i], r.volume(max(0, name.number-1))/copies)
+	}
+	sum.unstable, err = world.Any(sum.unstable)
+	r.shells[name] = sum
+	return sum, err
 }
 
 // addMesh adds the modes of a mesh, each with the part of the sum that a level keeps there.
-func (r *refiner) addMesh(ctx context.Context, to *shell, mesh phonon.Mesh, number int) error {
+func (r *refiner) addMesh(ctx context.Context, to *shell, mesh phonon.Mesh, name shellName) error {
+	windows, number := name.windows, name.number
 	box := r.modes.Grid.Box(mesh.Size)
 	kept := make([]float64, box.Points())
 	mesh.Wanted = make([]bool, len(kept))
@@ -144,7 +162,7 @@ func (r *refiner) addMesh(ctx context.Context, to *shell, mesh phonon.Mesh, numb
 		for axis, n := range r.modes.Grid.Size {
 			position[axis] = float64(n) * (mesh.Origin[axis] + position[axis]/float64(mesh.Divisions[axis]))
 		}
-		kept[point] = r.withinGamma(number, position) - r.withinGamma(number+1, position)
+		kept[point] = r.withinGamma(windows, number, position) - r.withinGamma(windows, number+1, position)
 		mesh.Wanted[point] = number == 0 || kept[point] > 0
 	}
 	if !slices.Contains(mesh.Wanted, true) {
@@ -172,7 +190,7 @@ func (f *refinement) missedByVelocities(ctx context.Context) (missed linalg.Mat3
 	levels := len(f.trees[acoustic].levels)
 	var excess spectrum // of the finer meshes over the levels
 	for number := range levels {
-		shell, err := f.shellOf(ctx, number)
+		shell, err := f.shellOf(ctx, shellName{f.windows, number})
 		if err != nil || shell.unstable && number == 0 {
 			return missed, err
 		}
@@ -188,7 +206,7 @@ func (f *refinement) missedByVelocities(ctx context.Context) (missed linalg.Mat3
 		t.eachKept(func(number int, n *node, weight float64) {
 			outside := 1.0
 			if group == acoustic {
-				outside -= f.withinGamma(levels, linalg.Floats(n.k).Scale(math.Ldexp(1, -number)))
+				outside -= f.withinGamma(f.windows, levels, inGridSteps(n.k, number))
 			}
 			for _, c := range n.carriers {
 				own.addMode(weight*outside, c.Omega, c.Velocity)
