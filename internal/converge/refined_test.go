@@ -38,6 +38,14 @@ func exampleSilicon(t *testing.T) *load.Input {
 	return must(load.Folder(dir))
 }
 
+func sharedCase(t *testing.T, path string) *load.Input {
+	cases := os.Getenv("UMKLAPP_CASES")
+	if cases == "" {
+		t.Skip("UMKLAPP_CASES is not set")
+	}
+	return must(load.Folder(filepath.Join(cases, path)))
+}
+
 // refineOn refines one cubic grid, with tetrahedra.
 func refineOn(t *testing.T, in *load.Input, n int, tolerance float64, options plan.Options) *bulk.Output {
 	options.Grid, options.Integration, options.Backends = [3]int{n, n, n}, plan.Tetrahedron, []string{"cpu"}
@@ -163,11 +171,7 @@ func TestARefinementResumesToTheSameDigits(t *testing.T) {
 
 // The limit of 135.0 ± 0.5 is from uniform grids of up to 32³ points, and from three levels around Γ on one of 16³.
 func TestPhono3pysSiliconReachesItsLimit(t *testing.T) {
-	cases := os.Getenv("UMKLAPP_CASES")
-	if cases == "" {
-		t.Skip("UMKLAPP_CASES is not set")
-	}
-	in := must(load.Folder(filepath.Join(cases, "..", "phono3py", "si")))
+	in := sharedCase(t, "../phono3py/si")
 	options := plan.Options{Grid: [3]int{10, 10, 10}, Temperatures: []float64{300}, Solver: "rta"}
 	found := must(Material(t.Context(), in, options, Goal{Tolerance: 0.05}))
 	limit := found.Estimates[0]
@@ -204,21 +208,25 @@ func TestTheCrossingsOfFoldedBandsAreCounted(t *testing.T) {
 
 // One of the four planes of this grid hides its heat, which leaves κzz at 201.
 func TestAlNReachesItsLimitAlongItsScrewAxis(t *testing.T) {
-	cases := os.Getenv("UMKLAPP_CASES")
-	if cases == "" {
-		t.Skip("UMKLAPP_CASES is not set")
-	}
-	in := must(load.Folder(filepath.Join(cases, "..", "phono3py", "aln")))
+	in := sharedCase(t, "../phono3py/aln")
 	p := must(in.Plan(t.Context(), plan.Options{Grid: [3]int{7, 7, 4}, Temperatures: []float64{300}, Solver: "rta"}))
 	output := must(bulk.Run(t.Context(), in.Material, p.Refining(0.1, []bool{true})))
 	checkWithin(t, "κzz", output.Temperatures[0].Solution.Refined[0].Kappa[2][2], 244, 0.015)
 }
 
-// Windows four times as wide, whose points hardly crowd on the axes, give 283 to 284 with these partners.
-// The levels alone come to 277.6.
+// Windows of 8.8 spacings, whose points hardly crowd on the axes, give 283 to 284 with these partners.
+// The levels alone come to 279.5.
 func TestTheSlowModesOnTheAxesAreMadeUpFor(t *testing.T) {
 	output := refineOn(t, exampleSilicon(t), 8, 0.01, plan.Options{Solver: "rta"})
 	checkWithin(t, "κ", output.Temperatures[0].Solution.Refined[0].Kappa[0][0], 284, 0.0125)
+}
+
+// Some transverse modes of NaCl live a hundred times longer on a mirror plane than beside it.
+// With wide windows at every level, 20³ and 26³ points give 26.6 and 26.7. Narrow ones give 28.2 on this grid.
+func TestLongLivedModesOnMirrorPlanesGetNoUndueWeight(t *testing.T) {
+	options := plan.Options{Temperatures: []float64{120}, Solver: "gmres", FourPhonon: new(false)}
+	output := refineOn(t, sharedCase(t, "nacl-4ph"), 10, 0.05, options)
+	checkWithin(t, "κ", output.Temperatures[0].Solution.Refined[0].Kappa[0][0], 26.7, 0.015)
 }
 
 func TestTheGridsAvoidTheFaceOfAScrewAxis(t *testing.T) {
