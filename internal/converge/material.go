@@ -55,7 +55,8 @@ type Convergence struct {
 	// Finest is the run on the last grid that solved every temperature. Its solutions have their Limit.
 	Finest *bulk.Output `json:"-"`
 
-	reasons []string // of each temperature: why it will never settle, or ""
+	reasons   []string  // of each temperature: why it will never settle, or ""
+	stalledAt []float64 // of each temperature, on its last grid: see model.Refined
 }
 
 // BoundaryLimit is the limit with one length of the boundary, in nm.
@@ -212,15 +213,27 @@ func (r *runner) conclude() {
 	}
 	log, first := &c.Finest.Log, r.outputs[0]
 	log.Warnings, log.Notes = union(first.Warnings, log.Warnings), union(first.Notes, log.Notes)
-	if slices.ContainsFunc(c.Finest.Temperatures, isUnstable) {
-		const unstable = "some waves that are longer than the grid's are imaginary, and are left out of κ; " +
-			"--symmetrize imposes the sum rules that keep them real"
-		r.options.Warn(unstable)
-		log.Warnings = append(log.Warnings, unstable)
+	for _, warning := range c.longWaveWarnings() {
+		r.options.Warn(warning)
+		log.Warnings = append(log.Warnings, warning)
 	}
 	if !c.Converged {
 		log.Warnings = append(log.Warnings, c.Verdict())
 	}
+}
+
+// longWaveWarnings says which waves the refinement has left out.
+func (c *Convergence) longWaveWarnings() (warnings []string) {
+	if slices.ContainsFunc(c.Finest.Temperatures, isUnstable) {
+		warnings = append(warnings, "some waves that are longer than the grid's are imaginary, and are left out of κ; "+
+			"--symmetrize imposes the sum rules that keep them real")
+	}
+	if t := slices.IndexFunc(c.stalledAt, func(omega float64) bool { return omega > 0 }); t >= 0 {
+		warnings = append(warnings, fmt.Sprintf("at %g K the heat of ever longer waves stops falling below about "+
+			"%.2g rad/ps, so κ continues the fall above that; either the grid lacks their partners, or κ diverges "+
+			"slowly in this model, and --boundary would bound it", c.Temperatures[t], c.stalledAt[t]))
+	}
+	return warnings
 }
 
 func isUnstable(at model.AtTemperature) bool {

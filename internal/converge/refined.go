@@ -109,6 +109,7 @@ func gridsThrough(p Plan) iter.Seq[[3]int] {
 func (r *runner) refine(ctx context.Context, p Plan) error {
 	c := r.found
 	all := make([][]series, len(c.Temperatures)) // [temperature][boundary]
+	c.stalledAt = make([]float64, len(all))
 	wanted := slices.Repeat([]bool{true}, len(all))
 	if err := p.checkLimit(p.Start, c.Result); err != nil {
 		return err
@@ -157,6 +158,9 @@ func (c *Convergence) addGrid(grid [3]int, output *bulk.Output, wanted []bool, a
 		for variant, refined := range solution.Refined {
 			if !(refined.Kappa.Frobenius() <= math.MaxFloat64) {
 				return fmt.Errorf("on %s the conductivity is not finite", model.GridName(grid))
+			}
+			if variant == 0 {
+				c.stalledAt[t] = refined.StalledAt
 			}
 			all[t][variant].add(spacingOf(grid, output.Material.Cell), refined, solution)
 		}
@@ -285,7 +289,8 @@ func (s *series) limit() (limit model.Limit) {
 		}
 		slope, scatter := fitLine(squares[:], values[:])
 		kappa, trend := values[leastGrids-1], -slope*squares[leastGrids-1]
-		limit.Kappa[row][column] = kappa + borneOut(trend, scatter)
+		most := math.Abs(kappa) / 2 // so that wild grids give no negative κ
+		limit.Kappa[row][column] = kappa + min(max(borneOut(trend, scatter), -most), most)
 		limit.Uncertainty[row][column] = floats.Norm([]float64{
 			trendWeight * trend, scatterFactor * scatter, leastUncertainty(spacings[leastGrids-1]) * kappa,
 			longWaveWeight * last.LongWaves[row][column],

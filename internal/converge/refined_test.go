@@ -137,6 +137,19 @@ func TestADivergentKappaIsNamed(t *testing.T) {
 	}
 }
 
+// On this grid the longest longitudinal waves find too few partners, so that the levels from the sixth on add ever more.
+// Grids of 20³ and 26³ points, whose levels fall throughout, give 716 and 724.
+func TestWavesThatTheGridCannotScatterAreNoDivergence(t *testing.T) {
+	in := sharedCase(t, "../forces/si-alamode")
+	options := plan.Options{Temperatures: []float64{120}, Solver: "rta"}
+	in.Material = must(bulk.Fitted(t.Context(), in.Material, must(in.Plan(t.Context(), options))))
+	refined := refineOn(t, in, 8, 0.01, options).Temperatures[0].Solution.Refined[0]
+	if refined.Diverges || !(refined.StalledAt > 0) {
+		t.Errorf("it diverges: %t, and has stalled at %g rad/ps", refined.Diverges, refined.StalledAt)
+	}
+	checkWithin(t, "κ", refined.Kappa[0][0], 724, 0.03)
+}
+
 func TestARefinementResumesToTheSameDigits(t *testing.T) {
 	in, goal := exampleSilicon(t), Goal{Tolerance: 0.9}
 	options := plan.Options{

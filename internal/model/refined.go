@@ -14,6 +14,9 @@ type Refined struct {
 	LongWaves linalg.Mat3
 	// Diverges says that the levels' contributions do not fall, so that Kappa has no further levels.
 	Diverges bool
+	// StalledAt, unless it is 0, is the frequency in rad/ps below which the contributions stopped falling, after they
+	// had become small. Kappa continues the levels above it.
+	StalledAt float64
 	// Unstable says that some refined modes are imaginary, and so are left out.
 	Unstable bool
 

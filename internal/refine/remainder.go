@@ -19,6 +19,7 @@ type refinement struct {
 	trees   [groups]*tree
 
 	found   model.Refined
+	best    model.Refined // as it was at the level with the least uncertainty
 	hidden  linalg.Mat3   // what the bands' crossings add to the grid's κ
 	changes []linalg.Mat3 // of each level from 1 on: what it adds to the singular part; see tree.sum
 	inner   []linalg.Mat3 // of each level from 1 on: the singular part within its own window
@@ -78,6 +79,8 @@ const (
 	steadyLevels = 3
 	// mostLevels, beyond those that resolve the temperature, reach the limits of the frequencies' digits.
 	mostLevels = 9
+	// A sum that has once been known within the fraction settledWithin has stalled, if it then fails to converge.
+	settledWithin = 0.03
 )
 
 // assess takes the level that has just been added, and reports whether it is the last.
@@ -105,16 +108,41 @@ func (f *refinement) assess() (done bool) {
 	remainder, uncertainty := f.remainder()
 	f.found.Kappa = kappa.Add(remainder)
 	f.found.Uncertainty = uncertainty.Add(magnitudes(change.Sub(singular)).Scale(regularShare))
-	if f.growing == 0 && model.Relative(f.found.Uncertainty, kappa) <= remainderShare*f.Tolerance {
-		return true
+	if f.growing == 0 && doubtOf(f.found) < doubtOf(f.best) {
+		f.best = f.found
 	}
-	if beyond < mostLevels {
+	switch {
+	case doubtOf(f.best) <= remainderShare*f.Tolerance:
+	case beyond < mostLevels:
 		return false
-	}
-	if f.growing >= steadyLevels {
+	case doubtOf(f.best) <= settledWithin:
+		f.returnToBest()
+	case f.growing >= steadyLevels:
 		f.found.Diverges, f.found.Kappa, f.found.Uncertainty = true, kappa, magnitudes(kappa)
 	}
 	return true
+}
+
+// doubtOf is the relative uncertainty of a result. That of none is infinite.
+func doubtOf(found model.Refined) float64 {
+	if found.Levels == nil {
+		return math.Inf(1)
+	}
+	return model.Relative(found.Uncertainty, found.Levels[len(found.Levels)-1])
+}
+
+// returnToBest drops the levels after the best one. Far below the grid's frequencies, a longitudinal wave needs two
+// partners whose bands nearly touch. The grid may have none, and the wave's rate then falls far too quickly.
+func (f *refinement) returnToBest() {
+	last := len(f.best.Levels) - 1
+	f.found = f.best
+	if f.growing > 0 {
+		f.found.StalledAt = math.Ldexp(f.step, -last)
+	}
+	f.changes, f.inner = f.changes[:last], f.inner[:last]
+	for _, t := range f.trees {
+		t.levels = t.levels[:last+1]
+	}
 }
 
 // remainder estimates what all further levels would add, as a geometric series.
