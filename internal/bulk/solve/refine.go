@@ -14,12 +14,12 @@ import (
 // It follows from the problem's size alone, so that the same run gives the same note on any machine.
 // It is 0 if there is no such guess, as for sampled rates.
 func (s *Stages) ConvergeSeconds() float64 {
-	// The levels have some 200 irreducible points in a cubic crystal. The factor for the coarser grids, the shifted
+	// The levels have some 400 irreducible points in a cubic crystal. The factor for the coarser grids, the shifted
 	// copies and the solver was measured on silicon.
 	if s.Plan.HasFourPhonons() {
 		return 0
 	}
-	const grids, cubicPoints, cubicGroup, lanes = 4, 200, 48, 8
+	const grids, cubicPoints, cubicGroup, lanes = 4, 400, 48, 8
 	size := sizeOf(s.Material, s.Plan)
 	size.Lanes, size.Tetrahedra = lanes, true
 	size.Stars = len(s.Grid.Stars) + cubicPoints*cubicGroup/len(s.Grid.Rotations)
