@@ -33,8 +33,8 @@ func (s *sweep) newRowLayout() rowLayout {
 	var zeros int32 // a point past all lower ones, whose rows stay 0
 	for point := range l.halves {
 		l.halves[point] = Half{int32(point), 1}
-		if minus := grid.Negative(point); minus < point {
-			l.halves[point] = Half{int32(minus), -1}
+		if minus := s.partners.Mirror[point]; int(minus) < point {
+			l.halves[point] = Half{minus, -1}
 		}
 		zeros = max(zeros, l.halves[point].Point+1)
 	}
