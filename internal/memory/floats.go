@@ -27,8 +27,11 @@ func Floats(n int) []float64 {
 }
 
 // Parts returns the same memory as the real and the imaginary part of each number in turn.
-func Parts(numbers []complex128) []float64 {
-	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(numbers))), 2*len(numbers))
+func Parts(numbers []complex128) []float64 { return AsFloats(numbers) }
+
+// AsFloats returns the same memory as numbers. T must consist of float64s alone.
+func AsFloats[T any](values []T) []float64 {
+	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(values))), len(Bytes(values))/8)
 }
 
 // Complexes is Floats for n > 0 complex numbers.

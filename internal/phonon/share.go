@@ -1,9 +1,7 @@
 package phonon
 
 import (
-	"unsafe"
-
-	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/mpi"
 	"github.com/umklapp-bte/umklapp/internal/parallel"
 )
@@ -84,17 +82,13 @@ func (m *Modes) shareModes(team mpi.Group) error {
 	n := m.Bands
 	parts := func(p int, part func([]float64)) {
 		part(m.Omega[p*n:][:n])
-		part(asFloats(m.Velocity[p*n:][:n]))
-		part(asFloats(m.Velocity[m.Grid.Negative(p)*n:][:n]))
-		part(asFloats(m.Vectors[p*n*n:][:n*n]))
+		part(memory.AsFloats(m.Velocity[p*n:][:n]))
+		part(memory.AsFloats(m.Velocity[m.Grid.Negative(p)*n:][:n]))
+		part(memory.AsFloats(m.Vectors[p*n*n:][:n*n]))
 	}
 	return m.share(team, parts, func(p int) {
 		if m.Grid.Negative(p) != p {
 			m.mirror(p)
 		}
 	})
-}
-
-func asFloats[T complex128 | linalg.Vec3](values []T) []float64 {
-	return unsafe.Slice((*float64)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0]))/8)
 }

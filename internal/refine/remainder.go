@@ -136,7 +136,7 @@ func doubtOf(found model.Refined) float64 {
 func (f *refinement) returnToBest() {
 	last := len(f.best.Levels) - 1
 	f.found = f.best
-	if f.growing > 0 {
+	if f.growing > 0 || f.inner[len(f.inner)-1].Trace() > f.inner[last-1].Trace() {
 		f.found.StalledAt = math.Ldexp(f.step, -last)
 	}
 	f.changes, f.inner = f.changes[:last], f.inner[:last]

@@ -5,9 +5,9 @@ import (
 	"context"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/mpi"
 	"github.com/umklapp-bte/umklapp/internal/parallel"
@@ -129,7 +129,7 @@ func (r *refiner) shellOf(ctx context.Context, name shellName) (*shell, error) {
 	}
 	parts, errs := make([]shell, len(own)), make([]error, len(own))
 	parallel.For(r.Probe.Threads, len(own), func(_, i int) {
-		errs[i] = r.addMesh(mpi.Alone(ctx), &parts[i], planes[own[i]], name)
+		errs[i] = r.addMesh(ctx, &parts[i], planes[own[i]], name)
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (r *refiner) shellOf(ctx context.Context, name shellName) (*shell, error) {
 		ofBatches[own[i]%batches].add(&parts[i].spectrum, 1)
 		sum.unstable = sum.unstable || parts[i].unstable
 	}
-	err := world.Sum(unsafe.Slice(&ofBatches[0][0][0][0][0], batches*unsafe.Sizeof(spectrum{})/8))
+	err := world.Sum(memory.AsFloats(ofBatches))
 	if err != nil {
 		return nil, err
 	}

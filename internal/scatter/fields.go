@@ -2,17 +2,11 @@ package scatter
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
 	"github.com/umklapp-bte/umklapp/internal/phonon"
 )
-
-// flatten returns the components of some vectors, in the same memory.
-func flatten(vectors []linalg.Vec3) []float64 {
-	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(vectors))), 3*len(vectors))
-}
 
 // FieldsAt returns the fields of the t-th temperature at some modes, as [mode][field][axis] and then MaxSides zeros.
 // It reuses the memory of old.

@@ -10,6 +10,7 @@ import (
 	"github.com/umklapp-bte/umklapp/internal/compute"
 	"github.com/umklapp-bte/umklapp/internal/crystal"
 	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/model"
 	"github.com/umklapp-bte/umklapp/internal/parallel"
 	"github.com/umklapp-bte/umklapp/internal/phonon"
@@ -165,12 +166,14 @@ func (c *Collisions) At(ctx context.Context, probe Probe) (*Probed, error) {
 
 // digest names the probe in a checkpoint.
 func (p *Probe) digest() (step int32, stamp []float64) {
-	arrays := [][]float64{{float64(p.FirstBand), float64(p.Bands), float64(p.Zoom)}, flatten(p.Points), p.Direction[:]}
+	arrays := [][]float64{
+		{float64(p.FirstBand), float64(p.Bands), float64(p.Zoom)}, memory.AsFloats(p.Points), p.Direction[:],
+	}
 	for _, thermal := range p.Thermals {
 		arrays[0] = append(arrays[0], thermal.Temperature)
 	}
 	for _, field := range slices.Concat(p.Fields...) {
-		arrays = append(arrays, flatten(field))
+		arrays = append(arrays, memory.AsFloats(field))
 	}
 	return digest(arrays)
 }
