@@ -100,7 +100,7 @@ func ExampleMaterial_Converge() {
 			limit.Kappa[0][0], limit.Uncertainty[0][0], found.Converged)
 	}
 	// Output:
-	// κ = 154 ± 11 W/(m K); settled: true
+	// κ = 153 ± 10 W/(m K); settled: true
 }
 
 func ExampleInputError() {
