@@ -137,7 +137,7 @@ func TestADivergentKappaIsNamed(t *testing.T) {
 	}
 }
 
-// On this grid the longest longitudinal waves find too few partners, so that the levels from the sixth on add ever more.
+// On this grid the longest longitudinal waves find too few partners, so that the deepest levels stop falling.
 // Grids of 20³ and 26³ points, whose levels fall throughout, give 716 and 724.
 func TestWavesThatTheGridCannotScatterAreNoDivergence(t *testing.T) {
 	in := sharedCase(t, "../forces/si-alamode")
