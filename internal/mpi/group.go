@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+
+	"github.com/umklapp-bte/umklapp/internal/memory"
 )
 
 // Group is some ranks that make the same calls in the same order, such as a row of a grid of ranks.
@@ -112,11 +114,11 @@ func keepOwn(own, _ []byte) ([]byte, error) { return own, nil }
 
 // Broadcast copies the values of the member at position root to the others. The root does not wait.
 func (g Group) Broadcast(root int, values []float64) error {
-	data, err := g.broadcastFrom(root, asBytes(values))
+	data, err := g.broadcastFrom(root, memory.Bytes(values))
 	if err == nil && len(data) != 8*len(values) {
 		return errMismatch
 	} else if g.Rank != root {
-		copy(asBytes(values), data)
+		copy(memory.Bytes(values), data)
 	}
 	return err
 }
@@ -125,16 +127,16 @@ func (g Group) Broadcast(root int, values []float64) error {
 // later members, into own. It must be associative.
 func (g Group) Reduce(values []float64, combine func(own, next []float64)) error {
 	var other []float64
-	data, err := g.exchange(reducing, asBytes(values), func(own, next []byte) ([]byte, error) {
+	data, err := g.exchange(reducing, memory.Bytes(values), func(own, next []byte) ([]byte, error) {
 		if len(next) != len(own) {
 			return nil, errMismatch
 		}
 		other = slices.Grow(other[:0], len(values))[:len(values)]
-		copy(asBytes(other), next)
+		copy(memory.Bytes(other), next)
 		combine(values, other)
 		return own, nil
 	})
-	copy(asBytes(values), data)
+	copy(memory.Bytes(values), data)
 	return err
 }
 

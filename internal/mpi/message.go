@@ -5,7 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"unsafe"
+
+	"github.com/umklapp-bte/umklapp/internal/memory"
 )
 
 // A tag keeps one kind of message from another. Those from 0 up are the callers'.
@@ -32,13 +33,9 @@ const AnySource = -1
 
 var errMismatch = errors.New("the ranks have gone different ways; give them all the same program, flags and files")
 
-func asBytes(values []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
-}
-
 // Send passes a copy of the values to a rank, and returns without waiting for it. Messages with the same sender,
 // receiver and tag keep their order. Any goroutine may send or receive at any time.
-func (w *World) Send(to, tag int, values []float64) { w.link.Send(to, tag, asBytes(values)) }
+func (w *World) Send(to, tag int, values []float64) { w.link.Send(to, tag, memory.Bytes(values)) }
 
 // Receive waits for a message of exactly the length of values, and returns its sender. ctx derives from the world's.
 func (w *World) Receive(ctx context.Context, from, tag int, values []float64) (sender int, err error) {
@@ -46,7 +43,7 @@ func (w *World) Receive(ctx context.Context, from, tag int, values []float64) (s
 	if err == nil && len(m.Data) != 8*len(values) {
 		err = errMismatch
 	}
-	copy(asBytes(values), m.Data)
+	copy(memory.Bytes(values), m.Data)
 	return m.From, err
 }
 

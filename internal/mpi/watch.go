@@ -72,17 +72,17 @@ func (w *World) Watch(patience time.Duration) {
 			case <-w.joined.Done():
 				return
 			case <-time.After(patience / beatsMissed):
-				w.beat(patience)
+				w.beat()
 			}
 		}
 	})
 }
 
-func (w *World) beat(patience time.Duration) {
+func (w *World) beat() {
 	for _, rank := range w.neighbours() {
 		missed, _ := w.watch.missed.LoadOrStore(rank, 0)
 		if missed == beatsMissed {
-			w.lose(silence{rank, patience})
+			w.lose(silence{rank, w.watch.patience})
 			return
 		}
 		w.watch.missed.CompareAndSwap(rank, missed, missed.(int)+1)

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"hash/crc32"
-	"unsafe"
 
 	"github.com/umklapp-bte/umklapp/internal/checkpoint"
+	"github.com/umklapp-bte/umklapp/internal/memory"
 	"github.com/umklapp-bte/umklapp/internal/parallel"
 	"github.com/umklapp-bte/umklapp/internal/simd"
 )
@@ -70,7 +70,7 @@ func digest(arrays [][]float64) (step int32, stamp []float64) {
 	var first, second uint32
 	castagnoli := crc32.MakeTable(crc32.Castagnoli)
 	for _, x := range arrays {
-		bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), 8*len(x))
+		bytes := memory.Bytes(x)
 		first = crc32.Update(first, castagnoli, bytes)
 		second = crc32.Update(second, crc32.IEEETable, bytes)
 	}

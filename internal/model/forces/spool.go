@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"unsafe"
 
 	"github.com/umklapp-bte/umklapp/internal/linalg"
+	"github.com/umklapp-bte/umklapp/internal/memory"
 )
 
 const (
@@ -52,7 +52,7 @@ func (s *Spool) flush() error {
 			runtime.AddCleanup(s, discard, file)
 		}
 	}
-	_, err := s.file.Write(bytesOf(s.latest))
+	_, err := s.file.Write(memory.Bytes(s.latest))
 	return err
 }
 
@@ -66,7 +66,7 @@ func (s *Spool) Read(start int, into []linalg.Vec3) error {
 	err := s.err
 	stored := min(len(into), max(0, s.written-start))
 	if err == nil && stored > 0 {
-		_, err = s.file.ReadAt(bytesOf(into[:stored]), int64(start)*vectorBytes)
+		_, err = s.file.ReadAt(memory.Bytes(into[:stored]), int64(start)*vectorBytes)
 	}
 	if err != nil {
 		return fmt.Errorf("keeping the forces in a temporary file: %w", err)
@@ -75,8 +75,4 @@ func (s *Spool) Read(start int, into []linalg.Vec3) error {
 		copy(into[stored:], s.latest[start+stored-s.written:])
 	}
 	return nil
-}
-
-func bytesOf(vectors []linalg.Vec3) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&vectors[0])), vectorBytes*len(vectors))
 }
